@@ -1,0 +1,69 @@
+// What a library can be asked to do. Each maker does its set-up, and returns the work that is timed.
+#pragma once
+
+#include <string>
+#include <tuple>
+#include <vector>
+
+#include "support/buffer.hpp"
+#include "support/timing.hpp"
+
+namespace bench {
+
+/// c = a * b, all dense and row-major.
+template <class T>
+struct gemm_problem {
+  index_t m, n, k;
+  buffer<T> a = normal<T>(1, m* k);
+  buffer<T> b = normal<T>(2, k* n);
+  buffer<T> out = zeros<T>(m * n);
+};
+
+/// One layer in PyTorch's layout, with the reset after the product, from a zero state. The data is time-major.
+struct gru_problem {
+  index_t input, hidden, steps, batch;
+  buffer<float> weight_ih = normal<float>(1, 3 * hidden * input, 0.05);
+  buffer<float> weight_hh = normal<float>(2, 3 * hidden * hidden, 0.05);
+  buffer<float> bias_ih = normal<float>(3, 3 * hidden, 0.05);
+  buffer<float> bias_hh = normal<float>(4, 3 * hidden, 0.05);
+  buffer<float> x = normal<float>(5, steps* batch* input);
+  buffer<float> state = zeros<float>(batch * hidden);
+  buffer<float> out = zeros<float>(steps * batch * hidden);
+};
+
+template <class Problem>
+using maker = task (*)(Problem&);
+
+class library {
+ public:
+  template <class... Problems>
+  library(std::string title, std::string about, maker<Problems>... makers)
+      : name(std::move(title)), version(std::move(about)) {
+    ((std::get<maker<Problems>>(makers_) = makers), ...);
+  }
+
+  /// Null if the library does not do it.
+  template <class Problem>
+  maker<Problem> maker_for() const {
+    return std::get<maker<Problem>>(makers_);
+  }
+
+  std::string name;
+  std::string version;
+
+ private:
+  std::tuple<maker<gemm_problem<float>>, maker<gemm_problem<double>>, maker<gru_problem>> makers_;
+};
+
+/// Those that are linked in. Each peer's source adds itself.
+inline std::vector<library>& peers() {
+  static std::vector<library> linked;
+  return linked;
+}
+
+inline bool add_peer(library peer) {
+  peers().push_back(std::move(peer));
+  return true;
+}
+
+}  // namespace bench

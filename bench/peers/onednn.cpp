@@ -1,0 +1,100 @@
+// oneDNN at its best: primitives made, weights reordered and scratch allocated beforehand.
+#include <dnnl.hpp>
+#include <unordered_map>
+
+#include "library.hpp"
+
+namespace bench {
+namespace {
+
+using dnnl::memory;
+using tag = memory::format_tag;
+using arguments = std::unordered_map<int, memory>;
+
+const dnnl::engine& engine() {
+  static const dnnl::engine cpu(dnnl::engine::kind::cpu, 0);
+  return cpu;
+}
+
+memory::desc floats(const memory::dims& sizes, tag layout) { return {sizes, memory::data_type::f32, layout}; }
+
+dnnl::primitive_attr own_scratch() {
+  dnnl::primitive_attr attributes;
+  attributes.set_scratchpad_mode(dnnl::scratchpad_mode::user);
+  return attributes;
+}
+
+memory reordered(const memory::desc& given, float* data, const memory::desc& wanted) {
+  memory from(given, engine(), data);
+  memory to(wanted, engine());
+  dnnl::stream stream(engine());
+  dnnl::reorder(from, to).execute(stream, from, to);
+  stream.wait();
+  return to;
+}
+
+/// Through the C call, which spares each run the C++ wrapper's copy of its arguments.
+task executing(const dnnl::primitive_desc& description, arguments given) {
+  given[DNNL_ARG_SCRATCHPAD] = memory(description.scratchpad_desc(), engine());
+  std::vector<dnnl_exec_arg_t> list;
+  for (const auto& [name, value] : given) list.push_back({name, value.get()});
+  return [primitive = dnnl::primitive(description), stream = dnnl::stream(engine()), given, list] {
+    dnnl::error::wrap_c_api(
+        dnnl_primitive_execute(primitive.get(), stream.get(), static_cast<int>(list.size()), list.data()),
+        "oneDNN failed");
+  };
+}
+
+task gemm(gemm_problem<float>& p) {
+  const auto a = floats({p.m, p.k}, tag::ab);
+  const auto b = floats({p.k, p.n}, tag::ab);
+  const auto c = floats({p.m, p.n}, tag::ab);
+  return executing(dnnl::matmul::primitive_desc(engine(), a, b, c, own_scratch()),
+                   {{DNNL_ARG_SRC, {a, engine(), p.a.data()}},
+                    {DNNL_ARG_WEIGHTS, {b, engine(), p.b.data()}},
+                    {DNNL_ARG_DST, {c, engine(), p.out.data()}}});
+}
+
+/// oneDNN's gates are in the order update, reset, new.
+buffer<float> swap_gates(buffer<float> values) {
+  const auto third = static_cast<index_t>(values.size() / 3);
+  std::swap_ranges(values.begin(), values.begin() + third, values.begin() + third);
+  return values;
+}
+
+task gru(gru_problem& p) {
+  const index_t h = p.hidden;
+  const auto x = floats({p.steps, p.batch, p.input}, tag::tnc);
+  const auto out = floats({p.steps, p.batch, h}, tag::tnc);
+  const auto state = floats({1, 1, p.batch, h}, tag::ldnc);
+  const auto bias = floats({1, 1, 4, h}, tag::ldgo);
+  const auto weights = [&](index_t width, tag layout) { return floats({1, 1, width, 3, h}, layout); };
+  const dnnl::lbr_gru_forward::primitive_desc description(
+      engine(), dnnl::prop_kind::forward_inference, dnnl::rnn_direction::unidirectional_left2right, x, state,
+      weights(p.input, tag::any), weights(h, tag::any), bias, out, state, own_scratch());
+  // The two biases of the update and reset gates are added beforehand. The new gate's stay apart.
+  buffer<float> biases = swap_gates(p.bias_ih);
+  const buffer<float> hidden_biases = swap_gates(p.bias_hh);
+  std::transform(biases.begin(), biases.begin() + 2 * h, hidden_biases.begin(), biases.begin(), std::plus<>());
+  biases.insert(biases.end(), hidden_biases.begin() + 2 * h, hidden_biases.end());
+  return executing(description,
+                   {{DNNL_ARG_SRC_LAYER, {x, engine(), p.x.data()}},
+                    {DNNL_ARG_SRC_ITER, reordered(state, zeros<float>(p.batch * h).data(), state)},
+                    {DNNL_ARG_WEIGHTS_LAYER, reordered(weights(p.input, tag::ldgoi), swap_gates(p.weight_ih).data(),
+                                                       description.weights_layer_desc())},
+                    {DNNL_ARG_WEIGHTS_ITER, reordered(weights(h, tag::ldgoi), swap_gates(p.weight_hh).data(),
+                                                      description.weights_iter_desc())},
+                    {DNNL_ARG_BIAS, reordered(bias, biases.data(), bias)},
+                    {DNNL_ARG_DST_LAYER, {out, engine(), p.out.data()}},
+                    {DNNL_ARG_DST_ITER, {state, engine(), p.state.data()}}});
+}
+
+std::string version() {
+  const dnnl_version_t* v = dnnl_version();
+  return std::to_string(v->major) + "." + std::to_string(v->minor) + "." + std::to_string(v->patch);
+}
+
+const bool added = add_peer({"oneDNN", version(), &gemm, &gru});
+
+}  // namespace
+}  // namespace bench

@@ -1,0 +1,86 @@
+#include "support/timing.hpp"
+
+#include <benchmark/benchmark.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstdio>
+#include <stdexcept>
+
+namespace bench {
+namespace {
+
+/// Google Benchmark reports a case only after its last repetition, so progress is counted as they start.
+void show_progress() {
+  static int started = 0;
+  if (isatty(STDERR_FILENO) != 0) {
+    std::fprintf(stderr, "\rtiming: %d runs", ++started);
+  } else if (++started % 50 == 0) {
+    std::fprintf(stderr, "timing: %d runs\n", started);
+  }
+}
+
+class collector : public benchmark::BenchmarkReporter {
+ public:
+  std::map<std::string, std::vector<double>> seconds;
+
+  bool ReportContext(const Context& /*context*/) override { return true; }
+  void ReportRuns(const std::vector<Run>& runs) override {
+    for (const Run& run : runs) {
+      if (run.run_type == Run::RT_Iteration)
+        seconds[run.run_name.function_name].push_back(run.real_accumulated_time / static_cast<double>(run.iterations));
+    }
+  }
+};
+
+}  // namespace
+
+void add_case(const std::string& name, std::function<task()> prepare) {
+  const auto timed = [prepare = std::move(prepare)](benchmark::State& state) {
+    show_progress();
+    const task work = prepare();
+    work();
+    for ([[maybe_unused]] auto iteration : state) work();
+  };
+  benchmark::RegisterBenchmark(name.c_str(), timed)->UseRealTime();
+}
+
+void set_flags(const std::vector<std::string>& flags) {
+  // Google Benchmark keeps a pointer to the first.
+  static std::vector<std::string> all;
+  all = {"bench/run", "--benchmark_enable_random_interleaving=true", "--benchmark_repetitions=11",
+         "--benchmark_min_time=0.03"};
+  all.insert(all.end(), flags.begin(), flags.end());
+  std::vector<char*> arguments;
+  arguments.reserve(all.size());
+  for (std::string& flag : all) arguments.push_back(flag.data());
+  int count = static_cast<int>(arguments.size());
+  benchmark::Initialize(&count, arguments.data());
+  if (count > 1)
+    throw std::invalid_argument(std::string("unknown argument \"") + arguments[1] + "\"; see bench/run --help");
+}
+
+std::map<std::string, timing> run_cases() {
+  collector runs;
+  if (benchmark::RunSpecifiedBenchmarks(&runs) == 0) throw std::invalid_argument("no case matches the filter");
+  if (isatty(STDERR_FILENO) != 0) std::fprintf(stderr, "\n");
+  std::map<std::string, timing> results;
+  for (auto& [name, times] : runs.seconds) {
+    std::sort(times.begin(), times.end());
+    const std::size_t last = times.size() - 1;
+    const double median = (times[last / 2] + times[(last + 1) / 2]) / 2;
+    results[name] = {median, (times[last - last / 4] - times[last / 4]) / median};
+  }
+  return results;
+}
+
+std::string time_text(double seconds) {
+  const char* const units[] = {"s", "ms", "us", "ns"};
+  int unit = 0;
+  for (; unit < 3 && seconds < 0.9995; ++unit) seconds *= 1000;
+  char text[32];
+  std::snprintf(text, sizeof text, "%.*f %s", seconds < 9.995 ? 2 : seconds < 99.95 ? 1 : 0, seconds, units[unit]);
+  return text;
+}
+
+}  // namespace bench

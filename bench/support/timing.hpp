@@ -1,0 +1,33 @@
+// Timing with Google Benchmark, the repetitions of all cases shuffled together.
+#pragma once
+
+#include <functional>
+#include <map>
+#include <string>
+#include <vector>
+
+namespace bench {
+
+/// The work that is timed.
+using task = std::function<void()>;
+
+struct timing {
+  /// Seconds.
+  double median;
+  /// The distance between the quartiles, over the median.
+  double spread;
+};
+
+/// `prepare` is not timed. It runs before each repetition, so that only one case's data is alive at a time.
+void add_case(const std::string& name, std::function<task()> prepare);
+
+/// `flags` are Google Benchmark's, and later ones win. Throws on one that it does not know.
+void set_flags(const std::vector<std::string>& flags);
+
+/// Runs the cases that the flags select, showing progress on standard error.
+std::map<std::string, timing> run_cases();
+
+/// Three significant digits and a unit.
+std::string time_text(double seconds);
+
+}  // namespace bench

@@ -1,0 +1,36 @@
+// The GRU's equations. `input` and `hidden` are a gate's parts of linear(x) and linear(h).
+#pragma once
+
+#include "samebits/arith/sigmoid.hpp"
+#include "samebits/arith/tanh.hpp"
+
+namespace samebits::detail::inline SAMEBITS_BUILD::gru_equations {
+
+/// The reset gate r, or the update gate z.
+template <class V>
+SAMEBITS_HD V gate(V input, V hidden) {
+  return sigmoid_function::apply(input + hidden);
+}
+
+template <class V>
+SAMEBITS_HD V candidate_reset_after(V r, V input, V hidden) {
+  return tanh_function::apply(fused(r, hidden, input));
+}
+
+/// What the new part of W_hh multiplies when the reset comes before the product.
+template <class V>
+SAMEBITS_HD V reset_state(V r, V h) {
+  return r * h;
+}
+
+template <class V>
+SAMEBITS_HD V candidate_reset_before(V input, V hidden) {
+  return tanh_function::apply(input + hidden);
+}
+
+template <class V>
+SAMEBITS_HD V next_state(V z, V h, V candidate) {
+  return canonical(fused(z, h - candidate, candidate));
+}
+
+}  // namespace samebits::detail::inline SAMEBITS_BUILD::gru_equations

@@ -1,0 +1,100 @@
+// Several values of one lane type, as one wider lane type. See one_lane.hpp for the operations.
+#pragma once
+
+#include "samebits/core/bits.hpp"
+#include "samebits/core/index.hpp"
+
+// Unrolls a pair fully, which is the size that the tuned paths use.
+#define SAMEBITS_EACH_PART(Result, expression)               \
+  Result result;                                             \
+  SAMEBITS_UNROLL_BY(2)                                      \
+  for (int i = 0; i < N; ++i) result.part[i] = (expression); \
+  return result
+
+namespace samebits::detail::inline SAMEBITS_BUILD {
+
+template <class V, int N>
+struct lane_array {
+  using element = typename V::element;
+  struct mask {
+    typename V::mask part[N];
+  };
+  static constexpr int width = N * V::width;
+  static constexpr bool has_fma = V::has_fma;
+  static constexpr int columns_at_once = V::columns_at_once;
+
+  V part[N];
+
+  SAMEBITS_HD static lane_array repeat(V v) { SAMEBITS_EACH_PART(lane_array, v); }
+  SAMEBITS_HD static lane_array broadcast(element x) { return repeat(V::broadcast(x)); }
+  SAMEBITS_HD static lane_array broadcast_bits(bits_of<element> bits) { return repeat(V::broadcast_bits(bits)); }
+  SAMEBITS_HD static lane_array zero() { return repeat(V::zero()); }
+  SAMEBITS_HD static lane_array load(const element* from) { SAMEBITS_EACH_PART(lane_array, V::load(from + start(i))); }
+  SAMEBITS_HD static lane_array load_broadcast(const element* from) { return repeat(V::load_broadcast(from)); }
+  SAMEBITS_HD static lane_array load_first(const element* from, index_t count) {
+    SAMEBITS_EACH_PART(
+        lane_array, count > start(i) ? V::load_first(from + start(i), least(count - start(i), V::width)) : V::zero());
+  }
+  SAMEBITS_HD static void load_columns(const element* from, index_t row_step, lane_array* columns) {
+    for (int i = 0; i < N; ++i) {
+      V pieces[columns_at_once];
+      V::load_columns(from + start(i) * row_step, row_step, pieces);
+      for (int j = 0; j < columns_at_once; ++j) columns[j].part[i] = pieces[j];
+    }
+  }
+  SAMEBITS_HD void store(element* to) const {
+    SAMEBITS_UNROLL_BY(2)
+    for (int i = 0; i < N; ++i) part[i].store(to + start(i));
+  }
+  SAMEBITS_HD void store_first(element* to, index_t count) const {
+    for (int i = 0; i < N && count > start(i); ++i)
+      part[i].store_first(to + start(i), least(count - start(i), V::width));
+  }
+
+  using in = const lane_array&;
+  SAMEBITS_HD friend lane_array operator+(in a, in b) { SAMEBITS_EACH_PART(lane_array, a.part[i] + b.part[i]); }
+  SAMEBITS_HD friend lane_array operator-(in a, in b) { SAMEBITS_EACH_PART(lane_array, a.part[i] - b.part[i]); }
+  SAMEBITS_HD friend lane_array operator*(in a, in b) { SAMEBITS_EACH_PART(lane_array, a.part[i] * b.part[i]); }
+  SAMEBITS_HD friend lane_array operator/(in a, in b) { SAMEBITS_EACH_PART(lane_array, a.part[i] / b.part[i]); }
+  SAMEBITS_HD friend lane_array fused(in a, in b, in c) {
+    SAMEBITS_EACH_PART(lane_array, fused(a.part[i], b.part[i], c.part[i]));
+  }
+  SAMEBITS_HD friend lane_array operator&(in a, in b) { SAMEBITS_EACH_PART(lane_array, a.part[i] & b.part[i]); }
+  SAMEBITS_HD friend lane_array operator|(in a, in b) { SAMEBITS_EACH_PART(lane_array, a.part[i] | b.part[i]); }
+  SAMEBITS_HD friend lane_array operator^(in a, in b) { SAMEBITS_EACH_PART(lane_array, a.part[i] ^ b.part[i]); }
+  SAMEBITS_HD friend lane_array shift_to_exponent(in a) {
+    SAMEBITS_EACH_PART(lane_array, shift_to_exponent(a.part[i]));
+  }
+  SAMEBITS_HD friend lane_array smaller(in a, in b) { SAMEBITS_EACH_PART(lane_array, smaller(a.part[i], b.part[i])); }
+  SAMEBITS_HD friend lane_array larger(in a, in b) { SAMEBITS_EACH_PART(lane_array, larger(a.part[i], b.part[i])); }
+  SAMEBITS_HD friend mask is_nan(in a) { SAMEBITS_EACH_PART(mask, is_nan(a.part[i])); }
+  SAMEBITS_HD friend mask less(in a, in b) { SAMEBITS_EACH_PART(mask, less(a.part[i], b.part[i])); }
+  SAMEBITS_HD static lane_array select(const mask& m, in yes, in no) {
+    SAMEBITS_EACH_PART(lane_array, V::select(m.part[i], yes.part[i], no.part[i]));
+  }
+  SAMEBITS_HD static bool any(const mask& m) {
+    bool found = false;
+    SAMEBITS_UNROLL_BY(2)
+    for (int i = 0; i < N; ++i) found |= V::any(m.part[i]);
+    return found;
+  }
+
+ private:
+  SAMEBITS_HD static constexpr index_t start(int i) { return index_t{i} * V::width; }
+};
+
+template <class V, int N>
+SAMEBITS_HD auto widen(const lane_array<V, N>& a) {
+  using wide = lane_array<decltype(widen(a.part[0])), N>;
+  SAMEBITS_EACH_PART(wide, widen(a.part[i]));
+}
+
+template <class V, int N>
+SAMEBITS_HD auto narrow(const lane_array<V, N>& a) {
+  using thin = lane_array<decltype(narrow(a.part[0])), N>;
+  SAMEBITS_EACH_PART(thin, narrow(a.part[i]));
+}
+
+}  // namespace samebits::detail::inline SAMEBITS_BUILD
+
+#undef SAMEBITS_EACH_PART

@@ -1,0 +1,85 @@
+// A lane type of width 1: a GPU thread's value, and the portable path's.
+//
+// Formulas are written over lane types, and this one documents what they all offer. Every operation acts on
+// each lane alone and rounds once, as IEEE 754 says.
+#pragma once
+
+#include "samebits/core/bits.hpp"
+#include "samebits/core/index.hpp"
+
+#if defined(__CUDA_ARCH__)
+#include "samebits/arith/scalar_device.hpp"
+#else
+#include "samebits/arith/scalar_host.hpp"
+#endif
+
+namespace samebits::detail::inline SAMEBITS_BUILD {
+
+template <real T>
+struct one_lane {
+  using element = T;
+  using mask = bool;
+  static constexpr int width = 1;
+  /// Whether `fused` is one instruction. It is exact either way.
+  static constexpr bool has_fma = scalar::has_fma;
+  /// How many columns `load_columns` reads.
+  static constexpr int columns_at_once = 1;
+
+  T value;
+
+  SAMEBITS_HD static one_lane broadcast(T x) { return {x}; }
+  SAMEBITS_HD static one_lane broadcast_bits(bits_of<T> bits) { return {from_bits<T>(bits)}; }
+  SAMEBITS_HD static one_lane zero() { return broadcast_bits(0); }
+  /// Addresses need only the alignment of `T`.
+  SAMEBITS_HD static one_lane load(const T* from) { return {*from}; }
+  SAMEBITS_HD static one_lane load_broadcast(const T* from) { return {*from}; }
+  /// Touches only `count` elements, from 1 to `width`. The other lanes are +0.
+  SAMEBITS_HD static one_lane load_first(const T* from, index_t /*count*/) { return {*from}; }
+  /// Transposes: lane `i` of `columns[j]` is `from[i * row_step + j]`.
+  SAMEBITS_HD static void load_columns(const T* from, index_t /*row_step*/, one_lane* columns) { *columns = {*from}; }
+  SAMEBITS_HD void store(T* to) const { *to = value; }
+  SAMEBITS_HD void store_first(T* to, index_t /*count*/) const { *to = value; }
+
+  SAMEBITS_HD friend one_lane operator+(one_lane a, one_lane b) { return {scalar::plus(a.value, b.value)}; }
+  SAMEBITS_HD friend one_lane operator-(one_lane a, one_lane b) { return {scalar::minus(a.value, b.value)}; }
+  SAMEBITS_HD friend one_lane operator*(one_lane a, one_lane b) { return {scalar::times(a.value, b.value)}; }
+  SAMEBITS_HD friend one_lane operator/(one_lane a, one_lane b) { return {scalar::over(a.value, b.value)}; }
+  /// a * b + c.
+  SAMEBITS_HD friend one_lane fused(one_lane a, one_lane b, one_lane c) {
+    return {scalar::fused(a.value, b.value, c.value)};
+  }
+
+  // On the bits.
+  SAMEBITS_HD friend one_lane operator&(one_lane a, one_lane b) {
+    return broadcast_bits(to_bits(a.value) & to_bits(b.value));
+  }
+  SAMEBITS_HD friend one_lane operator|(one_lane a, one_lane b) {
+    return broadcast_bits(to_bits(a.value) | to_bits(b.value));
+  }
+  SAMEBITS_HD friend one_lane operator^(one_lane a, one_lane b) {
+    return broadcast_bits(to_bits(a.value) ^ to_bits(b.value));
+  }
+  /// Shifts the lowest bits up into the exponent field.
+  SAMEBITS_HD friend one_lane shift_to_exponent(one_lane a) {
+    return broadcast_bits(to_bits(a.value) << format<T>::fraction_bits);
+  }
+
+  SAMEBITS_HD friend mask is_nan(one_lane a) { return magnitude_bits(a.value) > format<T>::infinity; }
+  /// False where either is NaN.
+  SAMEBITS_HD friend mask less(one_lane a, one_lane b) {
+    return !is_nan(a) && !is_nan(b) && scalar::below(a.value, b.value);
+  }
+  SAMEBITS_HD static one_lane select(mask m, one_lane yes, one_lane no) {
+    return broadcast_bits(m ? to_bits(yes.value) : to_bits(no.value));
+  }
+  SAMEBITS_HD static bool any(mask m) { return m; }
+  /// Both give `b` where either is NaN.
+  SAMEBITS_HD friend one_lane smaller(one_lane a, one_lane b) { return select(less(a, b), a, b); }
+  SAMEBITS_HD friend one_lane larger(one_lane a, one_lane b) { return select(less(b, a), a, b); }
+};
+
+/// Float lanes as the same number of double lanes, and back.
+SAMEBITS_HD one_lane<double> widen(one_lane<float> a) { return {scalar::widened(a.value)}; }
+SAMEBITS_HD one_lane<float> narrow(one_lane<double> a) { return {scalar::narrowed(a.value)}; }
+
+}  // namespace samebits::detail::inline SAMEBITS_BUILD

@@ -1,0 +1,30 @@
+# Defines samebits::samebits and samebits::dispatch, from a checkout and from an installed package alike.
+if(TARGET samebits::samebits)
+  return()
+endif()
+cmake_policy(PUSH)
+cmake_policy(VERSION 3.25)
+include("${CMAKE_CURRENT_LIST_DIR}/dispatch.cmake")
+include("${CMAKE_CURRENT_LIST_DIR}/xsimd.cmake")
+
+block()
+  get_filename_component(headers "${CMAKE_CURRENT_LIST_DIR}/../.." ABSOLUTE)
+  add_library(samebits_headers INTERFACE)
+  target_compile_features(samebits_headers INTERFACE cxx_std_20)
+  if(PROJECT_NAME STREQUAL "samebits" AND PROJECT_IS_TOP_LEVEL)
+    target_include_directories(samebits_headers INTERFACE "${headers}")
+  else()
+    # The user's warning flags are for the user's code.
+    target_include_directories(samebits_headers SYSTEM INTERFACE "${headers}")
+  endif()
+
+  samebits_find_xsimd(xsimd_headers)
+  add_library(samebits INTERFACE)
+  target_link_libraries(samebits INTERFACE samebits_headers)
+  target_include_directories(samebits SYSTEM INTERFACE ${xsimd_headers})
+  add_library(samebits::samebits ALIAS samebits)
+
+  samebits_add_dispatch_library(samebits_dispatch)
+  add_library(samebits::dispatch ALIAS samebits_dispatch)
+endblock()
+cmake_policy(POP)

@@ -1,0 +1,148 @@
+// The checks that public calls make on their arguments, and the wording of their errors.
+#pragma once
+
+#include <cinttypes>
+#include <cstdio>
+
+#include "samebits/core/any_view.hpp"
+#include "samebits/core/error.hpp"
+#include "samebits/core/footprint.hpp"
+
+namespace samebits::detail::inline SAMEBITS_BUILD {
+
+/// An argument's name, and its place if it belongs to one of a network's layers.
+struct argument_name {
+  SAMEBITS_INLINE argument_name(const char* word, index_t index = -1) : text(word), place(index) {}
+  const char* text;
+  index_t place;
+};
+
+/// A view with the names that an error gives it. Constructing one checks that the view is well formed.
+class argument {
+ public:
+  template <class View>
+  SAMEBITS_INLINE argument(const char* call, argument_name name, const View& view)
+      : call_(call), name_(name), rank_(rank_of<View>) {
+    const auto s = detail::as_sequence(view);
+    place_.axes[0] = {s.steps(), s.time_step()};
+    place_.axes[1] = {s.batch(), s.row_step()};
+    place_.axes[2] = {s.width(), s.col_step()};
+    place_.element_bytes = size_of<typename View::element_type>;
+    locate<rank_of<View>>(reinterpret_cast<std::uintptr_t>(s.data()));
+  }
+
+  /// Refuses the call unless `holds`. `rule` says what the two shapes must have in common.
+  SAMEBITS_INLINE void require(bool holds, const argument& other, const char* rule) const {
+    if (!holds) refuse_pair(other, rule);
+  }
+
+  /// Refuses the call unless this has the given sizes. Sizes before the view's rank are 1.
+  SAMEBITS_INLINE void require_shape(index_t steps, index_t rows, index_t cols, const char* meaning) const {
+    if (size(0) != steps || size(1) != rows || size(2) != cols) refuse_shape(steps, rows, cols, meaning);
+  }
+  SAMEBITS_INLINE void require_shape(index_t rows, index_t cols, const char* meaning) const {
+    require_shape(1, rows, cols, meaning);
+  }
+  SAMEBITS_INLINE void require_size(index_t count, const char* meaning) const { require_shape(1, 1, count, meaning); }
+
+  SAMEBITS_INLINE void require_size_or_empty(index_t count, const char* meaning) const {
+    if (size(2) != 0) require_size(count, meaning);
+  }
+
+  SAMEBITS_INLINE void require_same_shape(const argument& other) const {
+    require(size(0) == other.size(0) && size(1) == other.size(1) && size(2) == other.size(2), other,
+            "their shapes must be equal");
+  }
+
+  /// For an output: no two of its elements may be one, and none may belong to any of `others`.
+  template <class... Arguments>
+  SAMEBITS_INLINE void require_apart(const Arguments&... others) const {
+    if (!is_dense() && may_overlap_itself(place_))
+      refuse_alone("its strides make it overlap or interleave with itself, and it is an output");
+    (require(!may_overlap(place_, others.place_), others, "they overlap, and an output must have memory of its own"),
+     ...);
+  }
+
+  /// As require_apart, but the output may also be exactly `input`.
+  SAMEBITS_INLINE void require_apart_or_in_place(const argument& input) const {
+    bool same = place_.low == input.place_.low;
+    for (int i = 0; i < 3; ++i) same = same && (size(i) <= 1 || place_.axes[i].step == input.place_.axes[i].step);
+    same ? require_apart() : require_apart(input);
+  }
+
+ private:
+  struct text {
+    char characters[72];
+  };
+
+  SAMEBITS_INLINE index_t size(int i) const { return place_.axes[i].size; }
+
+  /// The usual case, which needs no sorting of axes.
+  SAMEBITS_INLINE bool is_dense() const {
+    return place_.axes[2].step == 1 && (size(1) <= 1 || place_.axes[1].step >= size(2)) && size(0) <= 1;
+  }
+
+  template <int Rank>
+  SAMEBITS_INLINE void locate(std::uintptr_t address) {
+    place_.low = place_.high = address;
+    if ((size(0) | size(1) | size(2)) < 0) refuse_alone("a size must not be negative");
+    if (size(0) == 0 || size(1) == 0 || size(2) == 0) return;
+    if (address == 0) refuse_alone("its pointer is null");
+    // Far beyond any memory, and small enough that sums of offsets cannot overflow.
+    constexpr index_t limit = index_t{1} << 56;
+    index_t count = 1;
+    SAMEBITS_UNROLL
+    for (int i = 3 - Rank; i < 3; ++i) {
+      index_t reach = 0;
+      if (__builtin_mul_overflow(count, size(i), &count) || count > limit ||
+          __builtin_mul_overflow(size(i) - 1, place_.axes[i].step, &reach) || reach > limit || reach < -limit) {
+        refuse_alone("its sizes or strides are too large to address");
+      }
+      (reach < 0 ? place_.low : place_.high) += static_cast<std::uintptr_t>(reach * place_.element_bytes);
+    }
+    place_.high += static_cast<std::uintptr_t>(place_.element_bytes);
+  }
+
+  SAMEBITS_COLD text describe(index_t steps, index_t rows, index_t cols) const {
+    text result;
+    char* out = result.characters;
+    if (rank_ == 1) {
+      std::snprintf(out, sizeof result, "%" PRId64 " long", cols);
+    } else if (rank_ == 2) {
+      std::snprintf(out, sizeof result, "%" PRId64 " x %" PRId64, rows, cols);
+    } else {
+      std::snprintf(out, sizeof result, "%" PRId64 " x %" PRId64 " x %" PRId64, steps, rows, cols);
+    }
+    return result;
+  }
+  SAMEBITS_COLD text shape() const { return describe(size(0), size(1), size(2)); }
+
+  SAMEBITS_COLD text title() const {
+    text result;
+    if (name_.place < 0) {
+      std::snprintf(result.characters, sizeof result, "%s", name_.text);
+    } else {
+      std::snprintf(result.characters, sizeof result, "layers[%" PRId64 "].%s", name_.place, name_.text);
+    }
+    return result;
+  }
+
+  [[noreturn]] SAMEBITS_COLD void refuse_alone(const char* cause) const {
+    refuse(call_, "%s is %s: %s", title().characters, shape().characters, cause);
+  }
+  [[noreturn]] SAMEBITS_COLD void refuse_pair(const argument& other, const char* cause) const {
+    refuse(call_, "%s is %s and %s is %s: %s", title().characters, shape().characters, other.title().characters,
+           other.shape().characters, cause);
+  }
+  [[noreturn]] SAMEBITS_COLD void refuse_shape(index_t steps, index_t rows, index_t cols, const char* meaning) const {
+    refuse(call_, "%s is %s, but must be %s (%s)", title().characters, shape().characters,
+           describe(steps, rows, cols).characters, meaning);
+  }
+
+  const char* call_;
+  argument_name name_;
+  int rank_;
+  footprint place_;
+};
+
+}  // namespace samebits::detail::inline SAMEBITS_BUILD

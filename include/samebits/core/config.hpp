@@ -1,0 +1,39 @@
+// What the library requires of the compiler, and the attributes that it uses.
+#pragma once
+
+#include <cfloat>
+
+#if __cplusplus < 202002L
+#error "samebits needs C++20: compile with -std=c++20"
+#endif
+#if !defined(__GNUC__)
+#error "samebits needs GCC or Clang: it keeps the optimiser off its arithmetic with their inline assembly"
+#endif
+#if defined(__i386__) || (defined(FLT_EVAL_METHOD) && (FLT_EVAL_METHOD == 1 || FLT_EVAL_METHOD == 2 || \
+                                                       (FLT_EVAL_METHOD == -1 && !defined(__clang__))))
+#error "samebits cannot keep its contract where arithmetic has excess precision, as on the x87"
+#endif
+
+#if defined(__CUDACC__)
+#define SAMEBITS_HOST_DEVICE __host__ __device__
+#else
+#define SAMEBITS_HOST_DEVICE
+#endif
+
+// Inlined even at -O0, so it leaves no symbol for the linker to merge (see build_name.hpp).
+#define SAMEBITS_INLINE inline __attribute__((always_inline))
+#define SAMEBITS_HD SAMEBITS_HOST_DEVICE SAMEBITS_INLINE
+#define SAMEBITS_COLD __attribute__((noinline, cold))
+
+#define SAMEBITS_PRAGMA(text) _Pragma(#text)
+#if defined(__CUDA_ARCH__) || defined(__clang__)
+#define SAMEBITS_UNROLL_BY(count) SAMEBITS_PRAGMA(unroll count)
+#define SAMEBITS_UNROLL SAMEBITS_PRAGMA(unroll)
+#elif defined(__CUDACC__)
+#define SAMEBITS_UNROLL_BY(count)
+#define SAMEBITS_UNROLL
+#else
+#define SAMEBITS_UNROLL_BY(count) SAMEBITS_PRAGMA(GCC unroll count)
+// For loops of a constant length over arrays that must live in registers.
+#define SAMEBITS_UNROLL SAMEBITS_PRAGMA(GCC unroll 32)
+#endif

@@ -1,0 +1,50 @@
+// How errors leave the library.
+#pragma once
+
+#include <cstdarg>
+#include <cstdio>
+#include <cstdlib>
+#include <stdexcept>
+
+#include "samebits/core/build_name.hpp"
+
+namespace samebits {
+
+/// A call was refused, and wrote nothing.
+class argument_error : public std::invalid_argument {
+ public:
+  using std::invalid_argument::invalid_argument;
+};
+
+namespace detail::inline SAMEBITS_BUILD {
+
+/// Throws `Error`. Without exceptions, passes the message to SAMEBITS_ERROR_HANDLER, or prints it, and aborts.
+template <class Error>
+[[noreturn]] SAMEBITS_COLD void report(const char* message) {
+#if defined(__cpp_exceptions)
+  throw Error(message);
+#else
+#if defined(SAMEBITS_ERROR_HANDLER)
+  SAMEBITS_ERROR_HANDLER(message);
+#else
+  std::fprintf(stderr, "%s\n", message);
+#endif
+  std::abort();
+#endif
+}
+
+/// Reports an argument_error that reads "samebits::CALL: " and then as printf would print.
+[[noreturn]] SAMEBITS_COLD __attribute__((format(printf, 2, 3))) inline void refuse(const char* call,
+                                                                                    const char* pattern, ...) {
+  char cause[448];
+  std::va_list values;
+  va_start(values, pattern);
+  std::vsnprintf(cause, sizeof cause, pattern, values);
+  va_end(values);
+  char message[512];
+  std::snprintf(message, sizeof message, "samebits::%s: %s", call, cause);
+  report<argument_error>(message);
+}
+
+}  // namespace detail::inline SAMEBITS_BUILD
+}  // namespace samebits

@@ -1,0 +1,77 @@
+// The checks on a GRU's weights and data, for any back end.
+#pragma once
+
+#include <cinttypes>
+#include <cstdio>
+
+#include "samebits/core/checks.hpp"
+#include "samebits/core/gru_shape.hpp"
+#include "samebits/core/lengths.hpp"
+
+namespace samebits::detail::inline SAMEBITS_BUILD {
+
+/// A range of gru_weights<T>.
+template <class Passes, class T>
+concept gru_passes = requires(const Passes& passes) {
+  { *std::begin(passes) } -> std::convertible_to<gru_weights<T>>;
+};
+
+/// Calls `visit(pass, weight_ih, weight_hh, bias_ih, bias_hh)` with the arguments of each pass.
+template <class T, class Passes, class Visit>
+void for_each_pass(const char* call, const Passes& passes, Visit visit) {
+  index_t pass = 0;
+  for (const gru_weights<T>& w : passes) {
+    visit(pass, argument(call, {"weight_ih", pass}, w.weight_ih), argument(call, {"weight_hh", pass}, w.weight_hh),
+          argument(call, {"bias_ih", pass}, w.bias_ih), argument(call, {"bias_hh", pass}, w.bias_hh));
+    ++pass;
+  }
+}
+
+template <class T, class Passes>
+gru_shape check_gru_weights(const char* call, const Passes& passes, bool bidirectional, bool reverse, reset form) {
+  if (bidirectional && reverse)
+    refuse(call, "bidirectional and reverse are both set, but a bidirectional network has both directions already");
+  if (form != reset::after && form != reset::before)
+    refuse(call, "reset is %d, but must be reset::after or reset::before", static_cast<int>(form));
+  gru_shape shape = {0, 0, 0, bidirectional ? 2 : 1, reverse, form};
+  index_t count = 0;
+  for (const gru_weights<T>& weights : passes) {
+    if (count++ > 0) continue;
+    shape.input = weights.weight_ih.cols();
+    shape.hidden = weights.weight_hh.cols();
+  }
+  if (count == 0 || count % shape.directions != 0) {
+    refuse(call, "layers holds %" PRId64 " sets of weights, but needs %s for each of at least one layer", count,
+           bidirectional ? "two, forward and reverse," : "one");
+  }
+  shape.layers = count / shape.directions;
+  for_each_pass<T>(
+      call, passes,
+      [&](index_t pass, const argument& ih, const argument& hh, const argument& bias_ih, const argument& bias_hh) {
+        hh.require_shape(3 * shape.hidden, shape.hidden, "3 hidden x hidden");
+        ih.require_shape(3 * shape.hidden, shape.input_of(pass),
+                         pass < shape.directions ? "3 hidden x input" : "3 hidden x the width of the layer below");
+        bias_ih.require_size_or_empty(3 * shape.hidden, "3 hidden, or empty for none");
+        bias_hh.require_size_or_empty(3 * shape.hidden, "3 hidden, or empty for none");
+      });
+  return shape;
+}
+
+/// `output` is null if only the last state is wanted.
+template <class T>
+void check_gru_data(const char* call, const gru_shape& shape, const sequence_view<const T>& input,
+                    const sequence_view<T>& state, const sequence_view<T>* output, const lengths_view& lengths) {
+  const argument in(call, "input", input);
+  const argument h(call, "state", state);
+  in.require_shape(input.steps(), input.batch(), shape.input, "steps x batch x input");
+  h.require_shape(shape.passes(), input.batch(), shape.hidden, "layers times directions x batch x hidden");
+  require_lengths(call, lengths, input.batch(), input.steps());
+  const argument row_lengths(call, "lengths in bytes", strided(lengths.bytes(), lengths.size_bytes(), 1));
+  h.require_apart(in, row_lengths);
+  if (output == nullptr) return;
+  const argument out(call, "output", *output);
+  out.require_shape(input.steps(), input.batch(), shape.output(), "steps x batch x hidden times directions");
+  out.require_apart(in, h, row_lengths);
+}
+
+}  // namespace samebits::detail::inline SAMEBITS_BUILD

@@ -1,0 +1,76 @@
+// Per-row sequence lengths, of any integer type.
+#pragma once
+
+#include <cinttypes>
+#include <concepts>
+#include <type_traits>
+
+#include "samebits/core/error.hpp"
+#include "samebits/core/ranges.hpp"
+
+namespace samebits {
+
+/// A view of a contiguous range of integers, or, by default, of nothing: every row then has every step.
+class lengths_view {
+ public:
+  SAMEBITS_INLINE lengths_view() {}  // NOLINT(modernize-use-equals-default): a body can be always inlined.
+  template <detail::contiguous Range>
+  requires std::integral<detail::range_element<Range>> &&(!std::same_as<const detail::range_element<Range>, const bool>)
+      SAMEBITS_INLINE lengths_view(Range&& range)  // NOLINT(bugprone-forwarding-reference-overload)
+      : data_(detail::range_data(range)),
+        size_(detail::range_size(range)),
+        bytes_(sizeof(detail::range_element<Range>)),
+        signed_(std::is_signed_v<detail::range_element<Range>>) {
+    static_assert(sizeof(detail::range_element<Range>) <= sizeof(index_t));
+  }
+
+  SAMEBITS_INLINE bool given() const { return bytes_ != 0; }
+  SAMEBITS_INLINE index_t size() const { return size_; }
+
+  /// An unsigned value above the largest index_t reads as that.
+  SAMEBITS_INLINE index_t operator[](index_t row) const {
+    switch (bytes_) {
+      case 1: return read<std::int8_t>(row);
+      case 2: return read<std::int16_t>(row);
+      case 4: return read<std::int32_t>(row);
+      default: return read<std::int64_t>(row);
+    }
+  }
+
+  /// The memory that it reads.
+  SAMEBITS_INLINE const unsigned char* bytes() const { return static_cast<const unsigned char*>(data_); }
+  SAMEBITS_INLINE index_t size_bytes() const { return size_ * bytes_; }
+
+ private:
+  template <class Signed>
+  SAMEBITS_INLINE index_t read(index_t row) const {
+    Signed value = 0;
+    __builtin_memcpy(&value, bytes() + row * bytes_, sizeof value);
+    if (signed_ || value >= 0) return value;
+    return sizeof value == 8 ? INT64_MAX : static_cast<index_t>(static_cast<std::make_unsigned_t<Signed>>(value));
+  }
+
+  const void* data_ = nullptr;
+  index_t size_ = 0;
+  int bytes_ = 0;
+  bool signed_ = false;
+};
+
+namespace detail::inline SAMEBITS_BUILD {
+
+inline void require_lengths(const char* call, const lengths_view& lengths, index_t batch, index_t steps) {
+  if (!lengths.given()) return;
+  if (lengths.size() != batch) {
+    refuse(call, "lengths is %" PRId64 " long, but must be %" PRId64 " long (one for each row of the batch)",
+           lengths.size(), batch);
+  }
+  for (index_t row = 0; row < batch; ++row) {
+    if (lengths[row] < 0 || lengths[row] > steps) {
+      refuse(call, "lengths[%" PRId64 "] is %" PRId64 ", but must be from 0 to %" PRId64 " (the number of steps)", row,
+             lengths[row], steps);
+    }
+  }
+}
+
+}  // namespace detail::inline SAMEBITS_BUILD
+}  // namespace samebits

@@ -1,0 +1,97 @@
+// The GRU's gates, for one step of a group of rows.
+#pragma once
+
+#include "samebits/arith/gru_gates.hpp"
+#include "samebits/cpu/elementwise.hpp"
+#include "samebits/cpu/interface/gru.hpp"
+#include "samebits/cpu/targets.hpp"
+
+namespace samebits::detail::inline SAMEBITS_BUILD {
+
+template <class T, class Target>
+struct implementation<gru_kernels<T>, Target> {
+  using V = lanes_of<Target, T>;
+
+  /// With a tiny hidden size a row would leave most lanes idle. So gather each of the three parts of all rows
+  /// into one run, and treat the group as a single row. The state is dense already.
+  static gru_step<T> fill_lanes(const gru_step<T>& step, index_t first_part, index_t end_part) {
+    if (step.rows == 1 || step.hidden >= tuning::gru_tiny_hidden || step.hidden % V::width == 0) return step;
+    gru_step<T> merged = step;
+    merged.rows = 1;
+    merged.hidden = step.rows * step.hidden;
+    T* const from_input = step.planes;
+    T* const from_hidden = step.planes + 3 * merged.hidden + V::width;
+    gather(step, step.from_input, from_input, first_part, end_part);
+    gather(step, step.from_hidden, from_hidden, first_part, end_part);
+    merged.from_input = from_input;
+    merged.from_hidden = from_hidden;
+    return merged;
+  }
+
+  /// Whole vectors, in ascending order, so that each store overwrites the surplus of the one before.
+  static void gather(const gru_step<T>& step, const T* from, T* to, index_t first_part, index_t end_part) {
+    const index_t hidden = step.hidden;
+    const index_t rows = step.rows;
+    const index_t row_step = step.row_step;
+    for (index_t part = first_part; part < end_part; ++part) {
+      for (index_t i = 0; i < rows; ++i) {
+        for (index_t j = 0; j < hidden; j += V::width) {
+          V::load(from + i * row_step + part * hidden + j).store(to + (part * rows + i) * hidden + j);
+        }
+      }
+    }
+  }
+
+  static void open_gates(const gru_step<T>& step) {
+    for (index_t i = 0; i < step.rows; ++i) {
+      const index_t row = i * step.row_step;
+      elementwise<V>(2 * step.hidden, step.gates + row, SAMEBITS_FORMULA(gru_equations::gate), step.from_input + row,
+                     step.from_hidden + row);
+    }
+  }
+
+  /// state = formula(r, z, new part of linear(x), new part of linear(h), state).
+  template <class Formula>
+  SAMEBITS_INLINE static void update(const gru_step<T>& step, Formula formula) {
+    const index_t hidden = step.hidden;
+    for (index_t i = 0; i < step.rows; ++i) {
+      const index_t row = i * step.row_step;
+      T* const state = step.state + i * hidden;
+      elementwise<V>(hidden, state, formula, step.gates + row, step.gates + row + hidden,
+                     step.from_input + row + 2 * hidden, step.from_hidden + row + 2 * hidden, state);
+    }
+  }
+
+  static void advance_reset_after(const gru_step<T>& given) {
+    const gru_step<T> step = fill_lanes(given, 0, 3);
+    open_gates(step);
+    update(
+        step, [](V r, V z, V input, V hidden, V h) __attribute__((always_inline)) {
+          return gru_equations::next_state(z, h, gru_equations::candidate_reset_after(r, input, hidden));
+        });
+  }
+
+  static void reset(const gru_step<T>& given) {
+    const gru_step<T> step = fill_lanes(given, 0, 2);
+    open_gates(step);
+    for (index_t i = 0; i < step.rows; ++i) {
+      elementwise<V>(step.hidden, step.reset_state + i * step.hidden, SAMEBITS_FORMULA(gru_equations::reset_state),
+                     step.gates + i * step.row_step, step.state + i * step.hidden);
+    }
+  }
+
+  static void advance_reset_before(const gru_step<T>& given) {
+    update(
+        fill_lanes(given, 2, 3), [](V /*r*/, V z, V input, V hidden, V h) __attribute__((always_inline)) {
+          return gru_equations::next_state(z, h, gru_equations::candidate_reset_before(input, hidden));
+        });
+  }
+
+  static void make_canonical(T* values, index_t count) {
+    elementwise<V>(count, values, SAMEBITS_FORMULA(canonical), values);
+  }
+
+  static constexpr gru_kernels<T> table = {advance_reset_after, reset, advance_reset_before, make_canonical};
+};
+
+}  // namespace samebits::detail::inline SAMEBITS_BUILD

@@ -1,0 +1,138 @@
+// The lane type of the tuned paths: one xsimd batch. See arith/one_lane.hpp for the operations.
+//
+// xsimd is allowed loads, stores, broadcasts and logic on integers, which are the same in every version. The
+// rest is in x86.hpp and neon.hpp.
+#pragma once
+
+#include "samebits/arith/lane_array.hpp"
+#include "samebits/cpu/lanes/own_arch.hpp"
+
+#if defined(__x86_64__)
+#include "samebits/cpu/lanes/x86.hpp"
+#else
+#include "samebits/cpu/lanes/neon.hpp"
+#endif
+
+namespace samebits::detail::inline SAMEBITS_BUILD {
+
+template <real T, class Arch>
+struct simd_lanes {
+  using batch = xsimd::batch<T, own_arch<Arch>>;
+  using integer_batch = xsimd::batch<bits_of<T>, own_arch<Arch>>;
+  using ops = instructions<T, sizeof(batch)>;
+  using reg = typename ops::reg;
+
+  using element = T;
+  using mask = typename ops::mask;
+  static constexpr int width = batch::size;
+  static constexpr bool has_fma = true;
+  static constexpr int columns_at_once = 16 / sizeof(T);
+
+  reg value;
+
+  SAMEBITS_INLINE static simd_lanes broadcast(T x) { return {(reg)batch(x).data}; }
+  SAMEBITS_INLINE static simd_lanes broadcast_bits(bits_of<T> bits) {
+    return from_integers(integer_batch(opaque(bits)));
+  }
+  SAMEBITS_INLINE static simd_lanes zero() { return {reg{}}; }
+  SAMEBITS_INLINE static simd_lanes load(const T* from) { return {(reg)batch::load_unaligned(from).data}; }
+  SAMEBITS_INLINE void store(T* to) const { batch((typename batch::register_type)value).store_unaligned(to); }
+
+  SAMEBITS_INLINE static simd_lanes load_broadcast(const T* from) {
+    if constexpr (ops::has_own_broadcast) {
+      return {ops::load_broadcast(from)};
+    } else {
+      return broadcast(*from);
+    }
+  }
+
+  SAMEBITS_INLINE static simd_lanes load_first(const T* from, index_t count) {
+    if constexpr (ops::has_masked_moves) {
+      return {ops::load_first(from, count)};
+    } else {
+      if (count == width) return load(from);
+      reg result{};
+      SAMEBITS_UNROLL
+      for (int i = 0; i < width - 1; ++i) {
+        if (i >= count) break;
+        result[i] = from[i];
+      }
+      return {result};
+    }
+  }
+
+  SAMEBITS_INLINE void store_first(T* to, index_t count) const {
+    if constexpr (ops::has_masked_moves) {
+      ops::store_first(to, value, count);
+    } else {
+      if (count == width) return store(to);
+      SAMEBITS_UNROLL
+      for (int i = 0; i < width - 1; ++i) {
+        if (i >= count) break;
+        to[i] = value[i];
+      }
+    }
+  }
+
+  /// The loads put rows 16 bytes apart in their places, which leaves a small transpose within each 16 bytes.
+  SAMEBITS_INLINE static void load_columns(const T* from, index_t row_step, simd_lanes* columns) {
+    reg rows[columns_at_once];
+    SAMEBITS_UNROLL
+    for (int i = 0; i < columns_at_once; ++i)
+      rows[i] = ops::load_pieces(from + i * row_step, columns_at_once * row_step);
+    if constexpr (columns_at_once == 2) {
+      zip(rows[0], rows[1], columns[0], columns[1]);
+    } else {
+      simd_lanes even[2];
+      simd_lanes odd[2];
+      zip(rows[0], rows[2], even[0], even[1]);
+      zip(rows[1], rows[3], odd[0], odd[1]);
+      zip(even[0].value, odd[0].value, columns[0], columns[1]);
+      zip(even[1].value, odd[1].value, columns[2], columns[3]);
+    }
+  }
+
+  using self = simd_lanes;
+  SAMEBITS_INLINE friend self operator+(self a, self b) { return {ops::plus(a.value, b.value)}; }
+  SAMEBITS_INLINE friend self operator-(self a, self b) { return {ops::minus(a.value, b.value)}; }
+  SAMEBITS_INLINE friend self operator*(self a, self b) { return {ops::times(a.value, b.value)}; }
+  SAMEBITS_INLINE friend self operator/(self a, self b) { return {ops::over(a.value, b.value)}; }
+  SAMEBITS_INLINE friend self fused(self a, self b, self c) { return {ops::fused(a.value, b.value, c.value)}; }
+  SAMEBITS_INLINE friend self operator&(self a, self b) { return from_integers(a.integers() & b.integers()); }
+  SAMEBITS_INLINE friend self operator|(self a, self b) { return from_integers(a.integers() | b.integers()); }
+  SAMEBITS_INLINE friend self operator^(self a, self b) { return from_integers(a.integers() ^ b.integers()); }
+  SAMEBITS_INLINE friend self shift_to_exponent(self a) {
+    return {(reg)((unsigned_reg)a.value << format<T>::fraction_bits)};
+  }
+  SAMEBITS_INLINE friend self smaller(self a, self b) { return {ops::smaller(a.value, b.value)}; }
+  SAMEBITS_INLINE friend self larger(self a, self b) { return {ops::larger(a.value, b.value)}; }
+  SAMEBITS_INLINE friend mask is_nan(self a) { return ops::unordered(a.value, a.value); }
+  SAMEBITS_INLINE friend mask less(self a, self b) { return ops::less(a.value, b.value); }
+  SAMEBITS_INLINE static self select(mask m, self yes, self no) { return {ops::select(m, yes.value, no.value)}; }
+  SAMEBITS_INLINE static bool any(mask m) { return ops::any(m); }
+
+ private:
+  using unsigned_reg = typename vector_register<bits_of<T>, sizeof(batch)>::type;
+
+  SAMEBITS_INLINE integer_batch integers() const { return (typename integer_batch::register_type)value; }
+  SAMEBITS_INLINE static self from_integers(const integer_batch& bits) { return {(reg)bits.data}; }
+
+  SAMEBITS_INLINE static void zip(reg a, reg b, self& low, self& high) {
+    low = {ops::zip_low(a, b)};
+    high = {ops::zip_high(a, b)};
+  }
+};
+
+template <class Arch>
+SAMEBITS_INLINE lane_array<simd_lanes<double, Arch>, 2> widen(simd_lanes<float, Arch> a) {
+  lane_array<simd_lanes<double, Arch>, 2> result;
+  simd_lanes<float, Arch>::ops::widen(a.value, result.part[0].value, result.part[1].value);
+  return result;
+}
+
+template <class Arch>
+SAMEBITS_INLINE simd_lanes<float, Arch> narrow(const lane_array<simd_lanes<double, Arch>, 2>& a) {
+  return {simd_lanes<float, Arch>::ops::narrow(a.part[0].value, a.part[1].value)};
+}
+
+}  // namespace samebits::detail::inline SAMEBITS_BUILD

@@ -1,0 +1,193 @@
+// The x86 instructions that xsimd cannot be trusted with, on registers of 16, 32 or 64 bytes.
+//
+// Whatever rounds or compares is inline assembly: -ffast-math cannot rewrite it, and it needs no -m flag. All of
+// it is VEX or EVEX encoded, which every CPU with FMA has.
+#pragma once
+
+#include <immintrin.h>
+
+#include "samebits/core/bits.hpp"
+#include "samebits/core/index.hpp"
+#include "samebits/cpu/lanes/vector_register.hpp"
+
+// Given a choice, Clang always picks memory, and spills the operand to get it there.
+#if defined(__clang__)
+#define SAMEBITS_OR_MEMORY(constraint) constraint
+#else
+#define SAMEBITS_OR_MEMORY(constraint) constraint "m"
+#endif
+
+// Appends "ps" or "pd" to the mnemonic, by the element type T.
+#define SAMEBITS_PACKED(mnemonic, operands, ...)    \
+  if constexpr (sizeof(T) == 4) {                   \
+    __asm__(mnemonic "ps " operands : __VA_ARGS__); \
+  } else {                                          \
+    __asm__(mnemonic "pd " operands : __VA_ARGS__); \
+  }
+#define SAMEBITS_THREE_OPERANDS "{%2, %1, %0|%0, %1, %2}"
+
+#define SAMEBITS_BINARY(function, mnemonic)                                                               \
+  SAMEBITS_INLINE static reg function(reg a, reg b) {                                                     \
+    reg result;                                                                                           \
+    SAMEBITS_PACKED(mnemonic, SAMEBITS_THREE_OPERANDS, "=v"(result) : "v"(a), SAMEBITS_OR_MEMORY("v")(b)) \
+    return result;                                                                                        \
+  }
+
+#define SAMEBITS_COMPARE(function, mnemonic)                                                 \
+  SAMEBITS_INLINE static mask function(reg a, reg b) {                                       \
+    mask result;                                                                             \
+    if constexpr (Bytes == 64) {                                                             \
+      SAMEBITS_PACKED(mnemonic, SAMEBITS_THREE_OPERANDS, "=k"(result.bits) : "v"(a), "v"(b)) \
+    } else {                                                                                 \
+      SAMEBITS_PACKED(mnemonic, SAMEBITS_THREE_OPERANDS, "=x"(result.bits) : "x"(a), "x"(b)) \
+    }                                                                                        \
+    return result;                                                                           \
+  }
+
+namespace samebits::detail::inline SAMEBITS_BUILD {
+
+template <class T, int Bytes>
+struct mask_register {
+  typename vector_register<T, Bytes>::type bits;
+};
+template <class T>
+struct mask_register<T, 64> {
+  std::conditional_t<sizeof(T) == 4, std::uint16_t, std::uint8_t> bits;
+};
+
+template <real T, int Bytes>
+struct instructions {
+  using reg = typename vector_register<T, Bytes>::type;
+  using mask = mask_register<T, Bytes>;
+  static constexpr index_t width = Bytes / size_of<T>;
+
+  SAMEBITS_BINARY(plus, "vadd")
+  SAMEBITS_BINARY(minus, "vsub")
+  SAMEBITS_BINARY(times, "vmul")
+  SAMEBITS_BINARY(over, "vdiv")
+  SAMEBITS_BINARY(smaller, "vmin")
+  SAMEBITS_BINARY(larger, "vmax")
+  // Within each 16 bytes.
+  SAMEBITS_BINARY(zip_low, "vunpckl")
+  SAMEBITS_BINARY(zip_high, "vunpckh")
+  SAMEBITS_COMPARE(less, "vcmplt")
+  SAMEBITS_COMPARE(unordered, "vcmpunord")
+
+  SAMEBITS_INLINE static reg fused(reg a, reg b, reg c) {
+    SAMEBITS_PACKED("vfmadd231", SAMEBITS_THREE_OPERANDS, "+v"(c) : "v"(a), SAMEBITS_OR_MEMORY("v")(b))
+    return c;
+  }
+
+  SAMEBITS_INLINE static reg select(mask m, reg yes, reg no) {
+    reg result;
+    if constexpr (Bytes == 64) {
+      SAMEBITS_PACKED("vblendm", "{%2, %1, %0%{%3%}|%0%{%3%}, %1, %2}", "=v"(result) : "v"(no), "v"(yes), "Yk"(m.bits))
+    } else {
+      SAMEBITS_PACKED("vblendv", "{%3, %2, %1, %0|%0, %1, %2, %3}", "=x"(result) : "x"(no), "x"(yes), "x"(m.bits))
+    }
+    return result;
+  }
+
+  SAMEBITS_INLINE static bool any(mask m) {
+    if constexpr (Bytes == 64) {
+      return m.bits != 0;
+    } else {
+      unsigned signs;
+      SAMEBITS_PACKED("vmovmsk", "{%1, %0|%0, %1}", "=r"(signs) : "x"(m.bits))
+      return signs != 0;
+    }
+  }
+
+  /// Without -mavx the compiler would load and then shuffle.
+  static constexpr bool has_own_broadcast = Bytes == 16;
+  SAMEBITS_INLINE static reg load_broadcast(const T* from) {
+    reg result;
+    if constexpr (sizeof(T) == 4) {
+      __asm__("vbroadcastss {%1, %0|%0, %1}" : "=x"(result) : "m"(*from));
+    } else {
+      __asm__("vmovddup {%1, %0|%0, %1}" : "=x"(result) : "m"(*from));
+    }
+    return result;
+  }
+
+  /// Piece `i` of 16 bytes comes from `from + i * step`. Inserting from memory spares the shuffle unit.
+  SAMEBITS_INLINE static reg load_pieces(const T* from, index_t step) {
+    const piece first = load_piece(from);
+    if constexpr (Bytes == 16) {
+      return first;
+    } else if constexpr (Bytes == 32) {
+      return (reg)_mm256_insertf128_ps(_mm256_castps128_ps256((__m128)first), (__m128)load_piece(from + step), 1);
+    } else {
+      __m512 all = _mm512_castps128_ps512((__m128)first);
+      all = _mm512_insertf32x4(all, (__m128)load_piece(from + step), 1);
+      all = _mm512_insertf32x4(all, (__m128)load_piece(from + 2 * step), 2);
+      return (reg)_mm512_insertf32x4(all, (__m128)load_piece(from + 3 * step), 3);
+    }
+  }
+
+  /// The narrower masked moves are slow on AMD, and may fault on lanes that they skip.
+  static constexpr bool has_masked_moves = Bytes == 64;
+  SAMEBITS_INLINE static reg load_first(const T* from, index_t count) {
+    if constexpr (sizeof(T) == 4) return _mm512_maskz_loadu_ps(first_lanes(count), from);
+    if constexpr (sizeof(T) == 8) return _mm512_maskz_loadu_pd(first_lanes(count), from);
+  }
+  SAMEBITS_INLINE static void store_first(T* to, reg values, index_t count) {
+    if constexpr (sizeof(T) == 4) _mm512_mask_storeu_ps(to, first_lanes(count), values);
+    if constexpr (sizeof(T) == 8) _mm512_mask_storeu_pd(to, first_lanes(count), values);
+  }
+
+  using floats = typename vector_register<float, Bytes>::type;
+  using doubles = typename vector_register<double, Bytes>::type;
+
+  SAMEBITS_INLINE static void widen(floats all, doubles& low, doubles& high) {
+    half_floats halves[2];
+    if constexpr (Bytes == 16) {
+      halves[0] = all;
+      halves[1] = __builtin_shufflevector(all, all, 2, 3, 2, 3);
+    } else if constexpr (Bytes == 32) {
+      halves[0] = __builtin_shufflevector(all, all, 0, 1, 2, 3);
+      halves[1] = __builtin_shufflevector(all, all, 4, 5, 6, 7);
+    } else {
+      halves[0] = __builtin_shufflevector(all, all, 0, 1, 2, 3, 4, 5, 6, 7);
+      halves[1] = __builtin_shufflevector(all, all, 8, 9, 10, 11, 12, 13, 14, 15);
+    }
+    __asm__("vcvtps2pd {%1, %0|%0, %1}" : "=v"(low) : "v"(halves[0]));
+    __asm__("vcvtps2pd {%1, %0|%0, %1}" : "=v"(high) : "v"(halves[1]));
+  }
+
+  SAMEBITS_INLINE static floats narrow(doubles low, doubles high) {
+    half_floats a;
+    half_floats b;
+    __asm__("vcvtpd2ps {%1, %0|%0, %1}" : "=v"(a) : "v"(low));
+    __asm__("vcvtpd2ps {%1, %0|%0, %1}" : "=v"(b) : "v"(high));
+    if constexpr (Bytes == 16) {
+      return __builtin_shufflevector(a, b, 0, 1, 4, 5);
+    } else if constexpr (Bytes == 32) {
+      return __builtin_shufflevector(a, b, 0, 1, 2, 3, 4, 5, 6, 7);
+    } else {
+      return __builtin_shufflevector(a, b, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15);
+    }
+  }
+
+ private:
+  using piece = typename vector_register<T, 16>::type;
+  using half_floats = typename vector_register<float, Bytes == 64 ? 32 : 16>::type;
+
+  SAMEBITS_INLINE static piece load_piece(const T* from) {
+    piece result;
+    __builtin_memcpy(&result, from, sizeof result);
+    return result;
+  }
+
+  SAMEBITS_INLINE static auto first_lanes(index_t count) {
+    return static_cast<decltype(mask::bits)>((1U << count) - 1);
+  }
+};
+
+}  // namespace samebits::detail::inline SAMEBITS_BUILD
+
+#undef SAMEBITS_OR_MEMORY
+#undef SAMEBITS_PACKED
+#undef SAMEBITS_THREE_OPERANDS
+#undef SAMEBITS_BINARY
+#undef SAMEBITS_COMPARE

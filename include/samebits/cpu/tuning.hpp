@@ -1,0 +1,50 @@
+// Every size that decides speed on a CPU. None of them reaches a result.
+#pragma once
+
+#include "samebits/core/isa.hpp"
+#include "samebits/core/memory.hpp"
+
+namespace samebits::detail::inline SAMEBITS_BUILD {
+
+/// The register tiles of a product, rows (MR) by vectors (NR / width).
+struct tile_shapes {
+  /// The tile for many rows.
+  int rows;
+  /// For 1, 2, ... rows. Fewer rows take more vectors, to have enough independent sums in flight.
+  int vectors[6];
+};
+
+SAMEBITS_INLINE constexpr tile_shapes tiles_for(isa target) {
+  switch (target) {
+    case isa::avx512:
+    case isa::neon: return {6, {8, 8, 4, 4, 4, 4}};  // 32 registers
+    case isa::avx2:
+    case isa::fma128: return {6, {8, 4, 4, 2, 2, 2}};  // 16 registers
+    case isa::portable: break;
+  }
+  return {3, {4, 4, 4}};
+}
+
+namespace tuning {
+
+/// A packed block of B (KC x NC) stays in the L2 cache while the rows of A pass by it.
+inline constexpr index_t block_of_b_bytes = 384 << 10;
+/// With at most this many rows, a packed block would be used too little to repay a pass through the L2 cache.
+inline constexpr index_t few_rows = 12;
+/// A block of B this small is read where it lies.
+inline constexpr index_t small_b_bytes = 32 << 10;
+/// Rows of A that are copied at once (MC), when their elements are not adjacent.
+inline constexpr index_t copied_rows = 48;
+/// With at most this many columns, the vectors run down the rows.
+inline constexpr index_t few_columns = 4;
+
+/// Rows of a batch that go through a GRU together.
+inline constexpr index_t gru_group_rows = 96;
+/// The input projection of a sequence is computed this much at a time, and in at most this many rows.
+inline constexpr index_t gru_chunk_bytes = 384 << 10;
+inline constexpr index_t gru_chunk_rows = 384;
+/// Below this hidden size, the gates' lanes run across the rows of the batch too.
+inline constexpr index_t gru_tiny_hidden = 16;
+
+}  // namespace tuning
+}  // namespace samebits::detail::inline SAMEBITS_BUILD

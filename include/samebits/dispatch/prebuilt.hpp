@@ -1,0 +1,29 @@
+// The whole of one source of samebits::dispatch: every kernel, for the ISA named by SAMEBITS_PREBUILT_ISA.
+#pragma once
+
+#include "samebits/cpu/function_kernels.hpp"
+#include "samebits/cpu/gru_kernels.hpp"
+#include "samebits/cpu/product_kernels.hpp"
+#include "samebits/dispatch/table.hpp"
+
+// Tests put another lane type in an ISA's place.
+#if !defined(SAMEBITS_PREBUILT_TARGET)
+#define SAMEBITS_PREBUILT_TARGET cpu_target<isa::SAMEBITS_PREBUILT_ISA>
+#endif
+
+namespace samebits::detail {
+
+template <class Kernels, isa Isa>
+const Kernels* prebuilt_kernels() {
+  return &implementation<Kernels, SAMEBITS_PREBUILT_TARGET>::table;
+}
+
+#define SAMEBITS_PREBUILD(...) template const __VA_ARGS__* prebuilt_kernels<__VA_ARGS__, isa::SAMEBITS_PREBUILT_ISA>()
+
+SAMEBITS_PREBUILD(product_kernels<float>);
+SAMEBITS_PREBUILD(product_kernels<double>);
+SAMEBITS_PREBUILD(function_kernels<function_id::sigmoid, float>);
+SAMEBITS_PREBUILD(function_kernels<function_id::tanh, float>);
+SAMEBITS_PREBUILD(gru_kernels<float>);
+
+}  // namespace samebits::detail

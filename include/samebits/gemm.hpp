@@ -1,0 +1,49 @@
+// Matrix products. Element (i, j) of the result depends on row i of A, column j of B and its own starting
+// value, and on nothing else: not on the other sizes, the strides, the ISA or the threads.
+#pragma once
+
+#include "samebits/context.hpp"
+#include "samebits/core/checks.hpp"
+#include "samebits/core/choices.hpp"
+#include "samebits/ops/gemm.hpp"
+
+namespace samebits {
+
+template <class T>
+struct gemm_options {
+  T alpha = 1;  ///< If 0, A and B are not read.
+  T beta = 0;   ///< If 0, C is not read.
+};
+
+/// C = alpha * A * B + beta * C, in the `blocked` order. A is M x K, B is K x N and C is M x N, with any strides.
+template <detail::real T>
+SAMEBITS_PER_BUILD void gemm(const context& ctx, detail::matrix_in<T> a, detail::matrix_in<T> b, matrix_view<T> c,
+                             blocked_t /*method*/, std::type_identity_t<gemm_options<T>> options = {}) {
+  const detail::argument left("gemm", "A", a);
+  const detail::argument right("gemm", "B", b);
+  const detail::argument out("gemm", "C", c);
+  left.require(a.cols() == b.rows(), right, "A must have as many columns as B has rows");
+  out.require_shape(a.rows(), b.cols(), "the rows of A x the columns of B");
+  out.require_apart(left, right);
+  detail::run_gemm<T>(ctx.target(), a, b, c, options.alpha, options.beta);
+}
+
+template <detail::real T>
+SAMEBITS_PER_BUILD void gemm(const context& ctx, detail::matrix_in<T> a, detail::matrix_in<T> b, matrix_view<T> c,
+                             std::type_identity_t<gemm_options<T>> options = {}) {
+  samebits::gemm<T>(ctx, a, b, c, blocked, options);
+}
+
+template <detail::real T>
+SAMEBITS_PER_BUILD void gemm(detail::matrix_in<T> a, detail::matrix_in<T> b, matrix_view<T> c, blocked_t method,
+                             std::type_identity_t<gemm_options<T>> options = {}) {
+  samebits::gemm<T>(context(), a, b, c, method, options);
+}
+
+template <detail::real T>
+SAMEBITS_PER_BUILD void gemm(detail::matrix_in<T> a, detail::matrix_in<T> b, matrix_view<T> c,
+                             std::type_identity_t<gemm_options<T>> options = {}) {
+  samebits::gemm<T>(context(), a, b, c, blocked, options);
+}
+
+}  // namespace samebits

@@ -1,0 +1,190 @@
+// Gated recurrent units. A row's outputs and state depend on that row alone: not on the batch, its place in it,
+// the layout, the ISA or the threads. In one direction, a sequence may be cut into calls anywhere.
+#pragma once
+
+#include <initializer_list>
+
+#include "samebits/context.hpp"
+#include "samebits/core/gru_checks.hpp"
+#include "samebits/ops/packed_gru.hpp"
+
+namespace samebits {
+
+struct gru_cell_options {
+  samebits::reset reset = samebits::reset::after;
+};
+
+struct gru_options {
+  /// Each layer has a forward and a reverse pass, and its output has their columns side by side.
+  bool bidirectional = false;
+  /// Every layer runs from a row's last step to its first.
+  bool reverse = false;
+  samebits::reset reset = samebits::reset::after;
+};
+
+struct gru_step_options {
+  /// From `prepare`. Without it, the call uses memory that it keeps for each thread.
+  workspace* scratch = nullptr;
+};
+
+struct gru_call_options {
+  /// Past its length a row's inputs are not read, its state stays, and its outputs are +0.
+  lengths_view lengths = {};
+  workspace* scratch = nullptr;
+};
+
+struct gru_forward_options {
+  bool bidirectional = false;
+  bool reverse = false;
+  samebits::reset reset = samebits::reset::after;
+  lengths_view lengths = {};
+};
+
+/// One step at a time. Holds a packed copy of its weights, and no state. Threads may share it.
+template <detail::real T>
+class gru_cell {
+ public:
+  SAMEBITS_PER_BUILD explicit gru_cell(const gru_weights<T>& weights, gru_cell_options options = {})
+      : net_("gru_cell", detail::single_pass<T>{{weights}}.weights, false, false, options.reset) {}
+
+  SAMEBITS_INLINE index_t input_size() const { return net_.shape.input; }
+  SAMEBITS_INLINE index_t hidden_size() const { return net_.shape.hidden; }
+
+  /// Advances `state` (batch x hidden) in place, by `input` (batch x input).
+  SAMEBITS_PER_BUILD void step(const context& ctx, matrix_view<const T> input, matrix_view<T> state,
+                               gru_step_options options = {}) const {
+    const char* const call = "gru_cell::step";
+    const detail::argument x(call, "input", input);
+    const detail::argument h(call, "state", state);
+    x.require_shape(input.rows(), input_size(), "batch x input");
+    h.require_shape(input.rows(), hidden_size(), "batch x hidden");
+    h.require_apart(x);
+    net_.run(call, ctx, {detail::as_sequence(input), detail::as_sequence(state), {}, {}}, true, options.scratch);
+  }
+
+  SAMEBITS_PER_BUILD void step(matrix_view<const T> input, matrix_view<T> state, gru_step_options options = {}) const {
+    step(context(), input, state, options);
+  }
+
+  /// Scratch for steps of up to `max_batch` rows.
+  SAMEBITS_PER_BUILD workspace prepare(const context& /*ctx*/, detail::any_index max_batch) const {
+    return net_.prepare("gru_cell::prepare", max_batch, 1, true);
+  }
+  SAMEBITS_PER_BUILD workspace prepare(detail::any_index max_batch) const { return prepare(context(), max_batch); }
+
+ private:
+  detail::packed_gru<T> net_;
+};
+
+/// Whole sequences, through one or more layers. Holds a packed copy of its weights, and no state. Threads may
+/// share it.
+///
+///   input    steps x batch x input
+///   state    layers times directions x batch x hidden: the first state in, the last state out
+///   output   steps x batch x hidden times directions: the top layer's states
+template <detail::real T>
+class gru {
+ public:
+  /// One layer, in one direction.
+  SAMEBITS_PER_BUILD explicit gru(const gru_weights<T>& weights, gru_options options = {})
+      : gru(detail::single_pass<T>{{weights}}.weights, options) {}
+
+  /// `layers` is a range of gru_weights in PyTorch's order: l0, l0 reverse, l1, and so on.
+  template <detail::gru_passes<T> Passes = std::initializer_list<gru_weights<T>>>
+  SAMEBITS_PER_BUILD explicit gru(const Passes& layers, gru_options options = {})
+      : net_("gru", layers, options.bidirectional, options.reverse, options.reset) {}
+
+  SAMEBITS_INLINE index_t input_size() const { return net_.shape.input; }
+  SAMEBITS_INLINE index_t hidden_size() const { return net_.shape.hidden; }
+  SAMEBITS_INLINE index_t layers() const { return net_.shape.layers; }
+  SAMEBITS_INLINE index_t directions() const { return net_.shape.directions; }
+
+  SAMEBITS_PER_BUILD void operator()(const context& ctx, sequence_view<const T> input, sequence_view<T> state,
+                                     sequence_view<T> output, gru_call_options options = {}) const {
+    detail::check_gru_data<T>("gru", net_.shape, input, state, &output, options.lengths);
+    net_.run("gru", ctx, {input, state, output, options.lengths}, false, options.scratch);
+  }
+
+  /// For the last state alone.
+  SAMEBITS_PER_BUILD void operator()(const context& ctx, sequence_view<const T> input, sequence_view<T> state,
+                                     gru_call_options options = {}) const {
+    detail::check_gru_data<T>("gru", net_.shape, input, state, nullptr, options.lengths);
+    net_.run("gru", ctx, {input, state, {}, options.lengths}, false, options.scratch);
+  }
+
+  SAMEBITS_PER_BUILD void operator()(sequence_view<const T> input, sequence_view<T> state, sequence_view<T> output,
+                                     gru_call_options options = {}) const {
+    (*this)(context(), input, state, output, options);
+  }
+
+  SAMEBITS_PER_BUILD void operator()(sequence_view<const T> input, sequence_view<T> state,
+                                     gru_call_options options = {}) const {
+    (*this)(context(), input, state, options);
+  }
+
+  /// Scratch for calls of up to `max_batch` rows and `max_steps` steps.
+  SAMEBITS_PER_BUILD workspace prepare(const context& /*ctx*/, detail::any_index max_batch,
+                                       detail::any_index max_steps) const {
+    return net_.prepare("gru::prepare", max_batch, max_steps, false);
+  }
+  SAMEBITS_PER_BUILD workspace prepare(detail::any_index max_batch, detail::any_index max_steps) const {
+    return prepare(context(), max_batch, max_steps);
+  }
+
+ private:
+  detail::packed_gru<T> net_;
+};
+
+namespace detail::inline SAMEBITS_BUILD {
+
+/// `output` is null if only the last state is wanted.
+template <class T, class Passes>
+void gru_from_views(const context& ctx, const sequence_view<const T>& input, const Passes& passes,
+                    const sequence_view<T>& state, const sequence_view<T>* output, const gru_forward_options& options) {
+  if constexpr (std::same_as<Passes, gru_weights<T>>) {
+    gru_from_views<T>(ctx, input, single_pass<T>{{passes}}.weights, state, output, options);
+  } else {
+    const char* const call = "gru_forward";
+    const gru_shape shape = check_gru_weights<T>(call, passes, options.bidirectional, options.reverse, options.reset);
+    check_gru_data<T>(call, shape, input, state, output, options.lengths);
+    const gru_data<T> data = {input, state, output == nullptr ? sequence_view<T>() : *output, options.lengths};
+    for_each_pass<T>(call, passes, [&](index_t /*pass*/, const auto&... weights) {
+      argument(call, "state", data.state).require_apart(weights...);
+      argument(call, "output", data.output).require_apart(weights...);
+    });
+    run_gru_from_views<T>(ctx.target(), shape, passes, data);
+  }
+}
+
+template <class Passes, class T>
+concept gru_layers = std::same_as<T, float> &&(gru_passes<Passes, T> || std::same_as<Passes, gru_weights<T>>);
+
+}  // namespace detail::inline SAMEBITS_BUILD
+
+/// The bits of `gru`, straight from views: for weights that change. `layers` is one gru_weights, or a range.
+template <class T, detail::gru_layers<T> Passes = gru_weights<T>>
+SAMEBITS_PER_BUILD void gru_forward(const context& ctx, detail::sequence_in<T> input, const Passes& layers,
+                                    sequence_view<T> state, std::type_identity_t<sequence_view<T>> output,
+                                    gru_forward_options options = {}) {
+  detail::gru_from_views<T>(ctx, input, layers, state, &output, options);
+}
+
+template <class T, detail::gru_layers<T> Passes = gru_weights<T>>
+SAMEBITS_PER_BUILD void gru_forward(const context& ctx, detail::sequence_in<T> input, const Passes& layers,
+                                    sequence_view<T> state, gru_forward_options options = {}) {
+  detail::gru_from_views<T>(ctx, input, layers, state, nullptr, options);
+}
+
+template <class T, detail::gru_layers<T> Passes = gru_weights<T>>
+SAMEBITS_PER_BUILD void gru_forward(detail::sequence_in<T> input, const Passes& layers, sequence_view<T> state,
+                                    std::type_identity_t<sequence_view<T>> output, gru_forward_options options = {}) {
+  detail::gru_from_views<T>(context(), input, layers, state, &output, options);
+}
+
+template <class T, detail::gru_layers<T> Passes = gru_weights<T>>
+SAMEBITS_PER_BUILD void gru_forward(detail::sequence_in<T> input, const Passes& layers, sequence_view<T> state,
+                                    gru_forward_options options = {}) {
+  detail::gru_from_views<T>(context(), input, layers, state, nullptr, options);
+}
+
+}  // namespace samebits

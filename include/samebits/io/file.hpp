@@ -1,0 +1,152 @@
+// Reading parts of a file, and replacing one atomically. POSIX.
+#pragma once
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <cstdint>
+#include <filesystem>
+#include <stdexcept>
+#include <string>
+#include <system_error>
+#include <utility>
+
+#include "samebits/core/error.hpp"
+
+namespace samebits {
+namespace io {
+
+/// A file could not be read or written, or does not hold what was asked for. The message starts with its path.
+class file_error : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+}  // namespace io
+
+namespace detail {
+
+[[noreturn]] SAMEBITS_PER_BUILD inline void refuse_file(const std::filesystem::path& path, const std::string& cause) {
+  report<io::file_error>((path.string() + ": " + cause).c_str());
+}
+
+inline std::string last_system_error() { return std::generic_category().message(errno); }
+
+/// Files are little-endian. On a big-endian machine this converts, in either direction.
+inline void swap_if_big_endian([[maybe_unused]] void* data, [[maybe_unused]] std::size_t count,
+                               [[maybe_unused]] std::size_t element_bytes) {
+#if __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__
+  auto* bytes = static_cast<unsigned char*>(data);
+  for (std::size_t i = 0; i < count; ++i, bytes += element_bytes) std::reverse(bytes, bytes + element_bytes);
+#endif
+}
+
+class descriptor {
+ public:
+  explicit descriptor(int number = -1) : number_(number) {}
+  descriptor(descriptor&& other) noexcept : number_(std::exchange(other.number_, -1)) {}
+  descriptor& operator=(descriptor&& other) noexcept {
+    std::swap(number_, other.number_);
+    return *this;
+  }
+  ~descriptor() {
+    if (number_ >= 0) ::close(number_);
+  }
+  int number() const { return number_; }
+
+ private:
+  int number_;
+};
+
+/// Stays open, so it goes on reading the same contents if the path is replaced. Threads may share it.
+class input_file {
+ public:
+  // Non-blocking, or opening a named pipe would wait for a writer instead of being refused.
+  explicit input_file(std::filesystem::path path)
+      : path_(std::move(path)), file_(::open(path_.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK)) {
+    struct stat status = {};
+    if (file_.number() < 0 || ::fstat(file_.number(), &status) != 0) refuse("cannot be opened: " + last_system_error());
+    if (!S_ISREG(status.st_mode)) refuse(S_ISDIR(status.st_mode) ? "is a folder, not a file" : "is not a regular file");
+    size_ = static_cast<std::uint64_t>(status.st_size);
+  }
+
+  const std::filesystem::path& path() const { return path_; }
+  std::uint64_t size() const { return size_; }
+
+  void read(std::uint64_t offset, void* to, std::size_t bytes) const {
+    for (std::size_t done = 0; done < bytes;) {
+      const ssize_t got =
+          ::pread(file_.number(), static_cast<char*>(to) + done, bytes - done, static_cast<off_t>(offset + done));
+      if (got == 0) refuse("was truncated while it was open");
+      if (got < 0 && errno != EINTR) refuse("cannot be read: " + last_system_error());
+      if (got > 0) done += static_cast<std::size_t>(got);
+    }
+  }
+
+  [[noreturn]] void refuse(const std::string& cause) const { refuse_file(path_, cause); }
+
+ private:
+  std::filesystem::path path_;
+  descriptor file_;
+  std::uint64_t size_ = 0;
+};
+
+/// Writes beside the destination and renames on `commit`, so the path holds the old file or the whole new one.
+class replacing_file {
+ public:
+  explicit replacing_file(std::filesystem::path path) : path_(std::move(path)), target_(path_) {
+    // Replace what a link points to, and not the link.
+    std::error_code missing;
+    if (auto resolved = std::filesystem::canonical(path_, missing); !missing) target_ = std::move(resolved);
+    struct stat old = {};
+    const bool exists = ::stat(target_.c_str(), &old) == 0;
+    if (exists && !S_ISREG(old.st_mode)) refuse_file(path_, "cannot be written: it is not a regular file");
+    for (int attempt = 0; file_.number() < 0; ++attempt) {
+      draft_ =
+          target_.parent_path() / (".samebits-" + std::to_string(::getpid()) + "-" + std::to_string(attempt) + ".part");
+      const int number = ::open(draft_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+      if (number < 0 && errno != EEXIST) refuse_file(path_, "cannot be written: " + last_system_error());
+      file_ = descriptor(number);
+    }
+    if (exists && ::fchmod(file_.number(), old.st_mode & 0777) != 0) fail();
+  }
+  replacing_file(const replacing_file&) = delete;
+  replacing_file& operator=(const replacing_file&) = delete;
+  ~replacing_file() { discard(); }
+
+  void write(const void* from, std::size_t bytes) {
+    for (std::size_t done = 0; done < bytes;) {
+      const ssize_t put = ::write(file_.number(), static_cast<const char*>(from) + done, bytes - done);
+      if (put < 0 && errno != EINTR) fail();
+      if (put > 0) done += static_cast<std::size_t>(put);
+    }
+  }
+
+  void commit() {
+    if (::fsync(file_.number()) != 0 || ::rename(draft_.c_str(), target_.c_str()) != 0) fail();
+    draft_.clear();
+  }
+
+ private:
+  void discard() {
+    if (!draft_.empty()) ::unlink(draft_.c_str());
+    draft_.clear();
+  }
+
+  [[noreturn]] void fail() {
+    const std::string cause = last_system_error();
+    discard();
+    refuse_file(path_, "cannot be written: " + cause);
+  }
+
+  std::filesystem::path path_;
+  std::filesystem::path target_;
+  std::filesystem::path draft_;
+  descriptor file_;
+};
+
+}  // namespace detail
+}  // namespace samebits

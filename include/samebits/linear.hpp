@@ -1,0 +1,85 @@
+// Linear layers: Y = X * W^T + bias. A row of Y has the same bits alone and anywhere in any batch.
+//
+// X is batch x inputs, W is outputs x inputs as in PyTorch, and Y is batch x outputs. The bias has one value an
+// output, or is empty.
+#pragma once
+
+#include "samebits/context.hpp"
+#include "samebits/core/checks.hpp"
+#include "samebits/core/choices.hpp"
+#include "samebits/ops/gemm.hpp"
+#include "samebits/ops/packed_linear.hpp"
+
+namespace samebits {
+namespace detail::inline SAMEBITS_BUILD {
+
+/// Returns the elements that the packed form takes.
+template <class T>
+index_t check_linear_weights(const char* call, const matrix_view<const T>& weight, const vector_view<const T>& bias) {
+  const argument checked(call, "W", weight);
+  argument(call, "bias", bias).require_size_or_empty(weight.rows(), "one for each row of W, or empty for none");
+  return packed_linear<T>{nullptr, weight.cols(), weight.rows()}.size();
+}
+
+template <class T, class... Arguments>
+SAMEBITS_INLINE void check_linear_data(const char* call, index_t inputs, index_t outputs, const matrix_view<const T>& x,
+                                       const matrix_view<T>& y, const Arguments&... also_read) {
+  const argument in(call, "X", x);
+  const argument out(call, "Y", y);
+  in.require_shape(x.rows(), inputs, "batch x inputs");
+  out.require_shape(x.rows(), outputs, "batch x outputs");
+  out.require_apart(in, also_read...);
+}
+
+}  // namespace detail::inline SAMEBITS_BUILD
+
+/// Holds a packed copy of its weights. Immutable, so threads may share it, and copies share the weights.
+template <detail::real T>
+class linear {
+ public:
+  SAMEBITS_PER_BUILD explicit linear(matrix_view<const T> weight, vector_view<const T> bias = {})
+      : packed_(detail::check_linear_weights("linear", weight, bias)), inputs_(weight.cols()), outputs_(weight.rows()) {
+    detail::packed_linear<T>{packed_.data(), inputs_, outputs_}.pack(
+        detail::kernels_for<detail::product_kernels<T>>(detail::best_isa()), weight, bias);
+  }
+
+  SAMEBITS_INLINE index_t input_size() const { return inputs_; }
+  SAMEBITS_INLINE index_t output_size() const { return outputs_; }
+
+  SAMEBITS_PER_BUILD void operator()(const context& ctx, matrix_view<const T> x, matrix_view<T> y,
+                                     blocked_t /*method*/ = blocked) const {
+    detail::check_linear_data("linear", inputs_, outputs_, x, y);
+    if (y.empty()) return;
+    const auto& kernels = detail::kernels_for<detail::product_kernels<T>>(ctx.target());
+    const detail::fp_mode_guard mode;
+    detail::packed_linear<T>{packed_.data(), inputs_, outputs_}.apply(kernels, x, y);
+  }
+
+  SAMEBITS_PER_BUILD void operator()(matrix_view<const T> x, matrix_view<T> y, blocked_t method = blocked) const {
+    (*this)(context(), x, y, method);
+  }
+
+ private:
+  detail::shared_buffer<T> packed_;
+  index_t inputs_;
+  index_t outputs_;
+};
+
+/// The bits of `linear`, straight from views: for weights that change.
+template <detail::real T>
+SAMEBITS_PER_BUILD void linear_forward(const context& ctx, detail::matrix_in<T> x, detail::matrix_in<T> weight,
+                                       detail::vector_in<T> bias, matrix_view<T> y, blocked_t /*method*/ = blocked) {
+  const char* const call = "linear_forward";
+  detail::check_linear_weights(call, weight, bias);
+  detail::check_linear_data(call, weight.cols(), weight.rows(), x, y, detail::argument(call, "W", weight),
+                            detail::argument(call, "bias", bias));
+  detail::multiply_unpacked<T>(ctx.target(), detail::affine_product(x, bias, y), detail::grid_of(weight).flipped());
+}
+
+template <detail::real T>
+SAMEBITS_PER_BUILD void linear_forward(detail::matrix_in<T> x, detail::matrix_in<T> weight, detail::vector_in<T> bias,
+                                       matrix_view<T> y, blocked_t method = blocked) {
+  samebits::linear_forward<T>(context(), x, weight, bias, y, method);
+}
+
+}  // namespace samebits

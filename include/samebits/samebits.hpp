@@ -1,0 +1,9 @@
+// Everything that needs only xsimd. The headers in io/ are included apart.
+#pragma once
+
+#include "samebits/context.hpp"
+#include "samebits/digest.hpp"
+#include "samebits/gemm.hpp"
+#include "samebits/gru.hpp"
+#include "samebits/linear.hpp"
+#include "samebits/math.hpp"

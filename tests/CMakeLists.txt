@@ -1,0 +1,82 @@
+find_package(Catch2 2 REQUIRED)
+find_package(Boost REQUIRED)
+find_package(nlohmann_json 3 REQUIRED)
+find_package(Threads REQUIRED)
+include(Catch)
+
+set(SAMEBITS_DATA_DIR "${PROJECT_SOURCE_DIR}/../shared/data" CACHE PATH "Public data sets; tests skip those absent")
+set(SAMEBITS_NEW_XSIMD "" CACHE PATH "A prefix with xsimd 14, tested beside the installed version")
+
+add_compile_options(-Werror)
+target_compile_options(samebits_dispatch PRIVATE -Werror)
+set(sanitizers -fsanitize=address,undefined -fno-sanitize-recover=all)
+
+add_library(test_support STATIC support/main.cpp support/harness.cpp reference/functions.cpp)
+target_include_directories(test_support PUBLIC .)
+target_link_libraries(test_support PUBLIC samebits_headers Catch2::Catch2 Boost::headers nlohmann_json::nlohmann_json Threads::Threads)
+target_compile_definitions(test_support PUBLIC SAMEBITS_DISPATCH SAMEBITS_TESTS_DIR="${CMAKE_CURRENT_SOURCE_DIR}"
+                                        PRIVATE SAMEBITS_DATA_DIR="${SAMEBITS_DATA_DIR}")
+# The reference's plain loops must mean what they say.
+target_compile_options(test_support PUBLIC -ffp-contract=off)
+set_source_files_properties(reference/functions.cpp PROPERTIES COMPILE_OPTIONS -O2)
+
+# The cases are compiled once, with the sanitizers, and linked with three sets of kernels.
+add_library(test_cases OBJECT
+  conformance_test.cpp context_test.cpp gemm_test.cpp gru_calls_test.cpp gru_test.cpp io/safetensors_test.cpp
+  lanes_test.cpp linear_test.cpp math_test.cpp models_test.cpp views_test.cpp)
+target_link_libraries(test_cases PUBLIC test_support)
+target_compile_options(test_cases PRIVATE -Og ${sanitizers})
+target_link_options(test_cases PUBLIC ${sanitizers})
+
+samebits_add_dispatch_library(sanitized_kernels)
+target_compile_options(sanitized_kernels PRIVATE -O1 ${sanitizers})
+
+add_library(emulated_kernels OBJECT support/emulated_contexts.cpp)
+target_link_libraries(emulated_kernels PRIVATE samebits::samebits)
+target_compile_options(emulated_kernels PRIVATE -O1)
+
+add_library(usable_contexts OBJECT support/usable_contexts.cpp)
+target_link_libraries(usable_contexts PRIVATE test_support)
+
+function(add_suite name prefix selection)
+  add_executable(${name})
+  target_link_libraries(${name} PRIVATE ${ARGN})
+  catch_discover_tests(${name} TEST_PREFIX "${prefix}" TEST_SPEC "${selection}" PROPERTIES SKIP_REGULAR_EXPRESSION SKIPPED:)
+endfunction()
+add_suite(unit_tests "" "*" test_cases usable_contexts samebits::dispatch)
+add_suite(sanitized_tests "sanitized kernels: " "[kernels]" test_cases usable_contexts sanitized_kernels)
+add_suite(emulated_tests "emulated avx512: " "[kernels]" test_cases emulated_kernels samebits::dispatch)
+
+add_executable(slow_tests slow/all_floats_test.cpp)
+target_compile_options(slow_tests PRIVATE -O2)
+target_link_libraries(slow_tests PRIVATE test_support usable_contexts samebits::dispatch)
+catch_discover_tests(slow_tests PROPERTIES LABELS slow TIMEOUT 7200)
+
+add_executable(report_isas support/report_isas.cpp)
+target_link_libraries(report_isas PRIVATE samebits::dispatch)
+
+# Each generator must print its header as it stands.
+foreach(name exp_ratio)
+  add_executable(generate_${name} generators/${name}.cpp)
+  target_link_libraries(generate_${name} PRIVATE Boost::headers)
+  add_test(NAME "constants: ${name}" COMMAND sh -c "\"$0\" | diff - \"$1\"" $<TARGET_FILE:generate_${name}>
+           ${PROJECT_SOURCE_DIR}/include/samebits/arith/${name}_constants.hpp)
+endforeach()
+
+function(add_script name label)
+  add_test(NAME "${name}" COMMAND bash ${CMAKE_CURRENT_SOURCE_DIR}/${ARGN})
+  set_tests_properties("${name}" PROPERTIES LABELS ${label} SKIP_RETURN_CODE 77 TIMEOUT 7200 COST 100
+                                            ENVIRONMENT NEW_XSIMD=${SAMEBITS_NEW_XSIMD})
+endfunction()
+
+set(work ${CMAKE_CURRENT_BINARY_DIR}/builds)
+foreach(build headers-O0 headers-Ofast headers-no-flags-older-cpus dispatch-older-cpus dispatch-installed-clang-Ofast
+        fetched-xsimd-14 parents-xsimd-14-clang-19-Ofast aarch64-headers-Ofast aarch64-dispatch-xsimd-14)
+  add_script("build: ${build}" builds builds/conform ${work} ${build})
+endforeach()
+add_script("build: mixed flags" builds builds/mix_flags ${work}/mixed ${SAMEBITS_XSIMD_INCLUDE_DIR})
+add_script("build: device code" builds builds/device_arith ${work}/device)
+add_script("planted faults are noticed" slow slow/planted_faults ${work}/faults)
+if(SAMEBITS_EXAMPLES)
+  add_script("the main example, and SAMEBITS_ISA" examples builds/environment $<TARGET_FILE:batches>)
+endif()

@@ -1,0 +1,36 @@
+# A user's project. It gets samebits by FetchContent, or by find_package if SAMEBITS_SOURCE is not given.
+cmake_minimum_required(VERSION 3.25)
+project(consumer LANGUAGES CXX)
+
+if(PARENT_XSIMD)
+  # As broken as Debian's, which links an xtl that is not there.
+  add_library(xsimd INTERFACE)
+  target_include_directories(xsimd INTERFACE ${PARENT_XSIMD})
+  target_link_libraries(xsimd INTERFACE xtl)
+endif()
+if(HIDE_INSTALLED_HEADERS)
+  set(CMAKE_FIND_ROOT_PATH ${PROJECT_BINARY_DIR}/nowhere)
+  set(CMAKE_FIND_ROOT_PATH_MODE_INCLUDE ONLY)
+endif()
+
+if(SAMEBITS_SOURCE)
+  include(FetchContent)
+  FetchContent_Declare(samebits SOURCE_DIR ${SAMEBITS_SOURCE})
+  FetchContent_MakeAvailable(samebits)
+  get_directory_property(subdirectories DIRECTORY ${SAMEBITS_SOURCE} SUBDIRECTORIES)
+else()
+  find_package(samebits 0.1 REQUIRED)
+endif()
+
+get_target_property(options samebits::${LINK} INTERFACE_COMPILE_OPTIONS)
+if(CMAKE_BUILD_TYPE OR subdirectories OR options OR CMAKE_TESTING_ENABLED)
+  message(FATAL_ERROR "samebits gave its parent a build type, tests or flags")
+endif()
+
+add_executable(conformance ../../conformance/main.cpp)
+target_include_directories(conformance PRIVATE ../..)
+target_link_libraries(conformance PRIVATE samebits::${LINK})
+if(XSIMD_MAJOR)
+  target_sources(conformance PRIVATE xsimd_version.cpp)
+  target_compile_definitions(conformance PRIVATE EXPECTED_XSIMD_MAJOR=${XSIMD_MAJOR})
+endif()

@@ -1,0 +1,158 @@
+// Runs the lines of tests/vectors through the public calls. It needs no test framework, so that it also serves
+// for cross builds, and it does no floating-point arithmetic of its own, so that it serves in any mode.
+#pragma once
+
+#include <fstream>
+#include <samebits/samebits.hpp>
+#include <sstream>
+#include <string>
+#include <vector>
+
+#include "support/data.hpp"
+#include "support/modes.hpp"
+
+namespace test::conformance {
+
+namespace sb = samebits;
+using words = std::vector<std::uint64_t>;
+
+struct line {
+  std::string text;
+  std::vector<std::string> tokens;
+
+  bool is_edge() const { return text.find('=') != std::string::npos; }
+  index_t integer(std::size_t i) const { return std::stoll(tokens.at(i)); }
+  std::uint64_t hex(std::size_t i) const { return std::stoull(tokens.at(i), nullptr, 16); }
+
+  /// The last `count` columns.
+  words results(std::size_t count) const {
+    words all;
+    for (std::size_t i = tokens.size() - count; i < tokens.size(); ++i) all.push_back(hex(i));
+    return all;
+  }
+
+  /// An edge line's inputs, from `first` on, `step` apart.
+  template <class T>
+  std::vector<T> inputs(std::size_t first = 0, std::size_t step = 1) const {
+    std::vector<T> values;
+    for (std::size_t i = 2; tokens.at(i) != "="; ++i) {
+      if (i >= 2 + first && (i - 2 - first) % step == 0) values.push_back(from_bits<T>(hex(i)));
+    }
+    return values;
+  }
+
+  /// The decimals in the vectors are all exact.
+  template <class T>
+  T decimal(std::size_t i) const {
+    std::fenv_t saved;
+    std::feholdexcept(&saved);
+    const volatile T value = static_cast<T>(std::stod(tokens.at(i)));
+    std::fesetenv(&saved);
+    return value;
+  }
+};
+
+/// What a line gave, and what it should have. Both are empty if the library does not have the operation.
+struct outcome {
+  words found;
+  words expected;
+};
+
+template <class T>
+outcome run_gemm(const sb::context& ctx, const line& l) {
+  const bool edge = l.is_edge();
+  const index_t m = edge ? 1 : l.integer(2);
+  const index_t n = edge ? 1 : l.integer(3);
+  const auto a = edge ? l.inputs<T>(3, 2) : data<T>(3, m * l.integer(4));
+  const auto b = edge ? l.inputs<T>(4, 2) : data<T>(4, l.integer(4) * n);
+  const index_t k = static_cast<index_t>(a.size()) / m;
+  const auto scalars = edge ? l.inputs<T>() : std::vector<T>{l.decimal<T>(5), l.decimal<T>(6)};
+  const auto under = [&](auto method) -> std::uint64_t {
+    auto c = edge ? std::vector<T>{scalars[2]} : data<T>(5, m * n);
+    sb::gemm(ctx, sb::row_major(a.data(), m, k), sb::row_major(b.data(), k, n), sb::row_major(c.data(), m, n), method,
+             {.alpha = scalars[0], .beta = scalars[1]});
+    return edge ? bits(c[0]) : sb::digest(c);
+  };
+  return {{under(sb::blocked)}, {l.results(2)[0]}};
+}
+
+template <class T>
+outcome run_function(const sb::context& ctx, const line& l) {
+  auto x = l.is_edge() ? l.inputs<T>() : data<T>(6, l.integer(2), static_cast<int>(l.integer(3)));
+  if (l.tokens[0] == "sigmoid") {
+    sb::sigmoid(ctx, x, x);
+  } else if (l.tokens[0] == "tanh") {
+    sb::tanh(ctx, x, x);
+  } else {
+    return {};
+  }
+  return {{l.is_edge() ? bits(x[0]) : sb::digest(x)}, l.results(1)};
+}
+
+template <class T>
+outcome run_gru(const sb::context& ctx, const line& l) {
+  const sb::reset form = l.tokens[2] == "after" ? sb::reset::after : sb::reset::before;
+  const index_t input = l.integer(3);
+  const index_t hidden = l.integer(4);
+  const index_t steps = l.integer(5);
+  const index_t batch = l.integer(6);
+  const auto weight_ih = data<T>(7, 3 * hidden * input);
+  const auto weight_hh = data<T>(8, 3 * hidden * hidden);
+  const auto bias_ih = data<T>(9, 3 * hidden);
+  const auto bias_hh = data<T>(10, 3 * hidden);
+  const auto x = data<T>(11, steps * batch * input);
+  auto h = data<T>(12, batch * hidden);
+  std::vector<T> out(h.size() * static_cast<std::size_t>(steps));
+  const sb::gru<T> net({.weight_ih = sb::row_major(weight_ih.data(), 3 * hidden, input),
+                        .weight_hh = sb::row_major(weight_hh.data(), 3 * hidden, hidden),
+                        .bias_ih = bias_ih,
+                        .bias_hh = bias_hh},
+                       {.reset = form});
+  net(ctx, sb::time_major(x.data(), steps, batch, input), sb::time_major(h.data(), 1, batch, hidden),
+      sb::time_major(out.data(), steps, batch, hidden));
+  return {{sb::digest(out)}, l.results(1)};
+}
+
+template <class T>
+outcome run_line(const sb::context& ctx, const line& l) {
+  if (l.tokens[0] == "gemm") return run_gemm<T>(ctx, l);
+  if constexpr (sizeof(T) == 4) {
+    if (l.tokens[0] == "gru") return run_gru<T>(ctx, l);
+    if (l.tokens[0] != "sum" && l.tokens[0] != "dot") return run_function<T>(ctx, l);
+  }
+  return {};
+}
+
+inline std::vector<line> read_lines(const std::string& folder) {
+  std::vector<line> lines;
+  for (const char* name : {"/contract-v1.txt", "/edges.txt"}) {
+    std::ifstream file(folder + name);
+    for (std::string text; std::getline(file, text);) {
+      line& added = lines.emplace_back(line{text, {}});
+      std::istringstream stream(text);
+      for (std::string token; stream >> token;) added.tokens.push_back(token);
+    }
+  }
+  return lines;
+}
+
+/// How many lines the library has operations for.
+inline constexpr int applicable_lines = 82;
+
+/// A line of text for each fault.
+inline std::string check(const sb::context& ctx, const std::vector<line>& lines, mode wanted) {
+  std::string faults;
+  int checked = 0;
+  for (const line& l : lines) {
+    const scoped_mode set(wanted);
+    const std::uint64_t before = control_state();
+    const outcome result = l.tokens[1] == "f32" ? run_line<float>(ctx, l) : run_line<double>(ctx, l);
+    checked += result.expected.empty() ? 0 : 1;
+    if (result.found != result.expected) faults += "wrong bits: " + l.text.substr(0, 100) + "\n";
+    if (control_state() != before) faults += "the mode changed: " + l.text.substr(0, 100) + "\n";
+  }
+  if (checked != applicable_lines) faults += std::to_string(checked) + " lines ran\n";
+  return faults;
+}
+
+}  // namespace test::conformance

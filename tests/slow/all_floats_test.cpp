@@ -1,0 +1,37 @@
+#include <fstream>
+#include <samebits/digest.hpp>
+#include <samebits/math.hpp>
+
+#include "support/harness.hpp"
+
+namespace {
+
+template <class Function>
+void check_all_floats(const std::string& name, Function function) {
+  std::ifstream file(SAMEBITS_TESTS_DIR "/vectors/all-floats.txt");
+  std::string listed;
+  std::uint64_t expected = 0;
+  while (file >> listed >> std::hex >> expected && listed != name) continue;
+  REQUIRE(listed == name);
+  std::vector<float> values(4096);
+  for (const sb::context& ctx : test::contexts()) {
+    std::uint64_t digest = 0;
+    for (std::uint64_t first = 0; first < std::uint64_t{1} << 32; first += values.size()) {
+      for (std::size_t i = 0; i < values.size(); ++i) values[i] = test::from_bits<float>(first + i);
+      function(ctx, values);
+      digest += sb::digest(values, first);
+    }
+    CAPTURE(sb::name(ctx.target()));
+    CHECK(digest == expected);
+  }
+}
+
+}  // namespace
+
+#define TEST_ALL_FLOATS(f)                                                           \
+  TEST_CASE(#f " is correctly rounded on all floats") {                              \
+    check_all_floats(#f, [](const sb::context& ctx, auto& v) { sb::f(ctx, v, v); }); \
+  }
+
+TEST_ALL_FLOATS(sigmoid)
+TEST_ALL_FLOATS(tanh)

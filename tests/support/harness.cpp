@@ -1,0 +1,77 @@
+#include "support/harness.hpp"
+
+#include <cstdlib>
+#include <iostream>
+#include <new>
+#include <sstream>
+
+namespace test {
+namespace {
+
+thread_local allocations so_far = {0, 0};
+
+void* counted_allocation(std::size_t bytes, std::size_t alignment) noexcept {
+  ++so_far.count;
+  so_far.bytes += bytes;
+  void* memory = nullptr;
+  return posix_memalign(&memory, alignment, bytes) == 0 ? memory : nullptr;
+}
+
+void* or_throw(void* memory) { return memory != nullptr ? memory : throw std::bad_alloc(); }
+
+template <class Bits>
+std::string first_difference(const std::vector<Bits>& found, const std::vector<Bits>& expected) {
+  if (found == expected) return "";
+  if (found.size() != expected.size()) return "the sizes differ";
+  const auto [a, b] = std::mismatch(found.begin(), found.end(), expected.begin());
+  std::ostringstream text;
+  text << "element " << a - found.begin() << " of " << found.size() << " is " << std::hex << *a << ", not " << *b;
+  return text.str();
+}
+
+}  // namespace
+
+std::filesystem::path public_data(const std::string& name) {
+  std::filesystem::path folder = std::filesystem::path(SAMEBITS_DATA_DIR) / name;
+  if (std::filesystem::is_directory(folder)) return folder;
+  std::cout << "SKIPPED: " << folder << " is absent\n";
+  return {};
+}
+
+temporary_folder::temporary_folder() {
+  std::string pattern = std::filesystem::temp_directory_path() / "samebits-XXXXXX";
+  if (mkdtemp(pattern.data()) == nullptr) throw std::runtime_error("cannot make " + pattern);
+  path_ = pattern;
+}
+
+temporary_folder::~temporary_folder() {
+  std::error_code ignored;
+  std::filesystem::remove_all(path_, ignored);
+}
+
+allocations allocated() { return so_far; }
+
+std::string difference(const std::vector<std::uint32_t>& found, const std::vector<std::uint32_t>& expected) {
+  return first_difference(found, expected);
+}
+std::string difference(const std::vector<std::uint64_t>& found, const std::vector<std::uint64_t>& expected) {
+  return first_difference(found, expected);
+}
+
+}  // namespace test
+
+void* operator new(std::size_t bytes) {
+  return test::or_throw(test::counted_allocation(bytes, alignof(std::max_align_t)));
+}
+void* operator new(std::size_t bytes, const std::nothrow_t& /*tag*/) noexcept {
+  return test::counted_allocation(bytes, alignof(std::max_align_t));
+}
+void* operator new(std::size_t bytes, std::align_val_t alignment) {
+  return test::or_throw(test::counted_allocation(bytes, static_cast<std::size_t>(alignment)));
+}
+void operator delete(void* memory) noexcept { std::free(memory); }
+void operator delete(void* memory, std::size_t /*bytes*/) noexcept { std::free(memory); }
+void operator delete(void* memory, std::align_val_t /*alignment*/) noexcept { std::free(memory); }
+void operator delete(void* memory, std::size_t /*bytes*/, std::align_val_t /*alignment*/) noexcept {
+  std::free(memory);
+}
