@@ -13,8 +13,6 @@ need_debian() {
     proof=${item#*=}
     if [[ $proof == \<*\> ]]; then
       printf '#if !__has_include(%s)\n#error\n#endif\n' "$proof" | "${CXX:-c++}" -x c++ -E - &>/dev/null && continue
-    elif [[ $proof == /* ]]; then
-      compgen -G "$proof" >/dev/null && continue
     else
       command -v "$proof" >/dev/null && continue
     fi
@@ -50,6 +48,17 @@ need_conda() {
 need_toolchain() {
   need_debian "g++=${CXX:-c++}" cmake=cmake ninja-build=ninja
   need_debian 'libxsimd-dev=<xsimd/xsimd.hpp>'
+}
+
+need_test_libraries() {
+  need_debian 'catch2=<catch2/catch.hpp>' 'libboost-dev=<boost/multiprecision/cpp_bin_float.hpp>' \
+    'nlohmann-json3-dev=<nlohmann/json.hpp>'
+}
+
+need_bench_libraries() {
+  need_debian 'libbenchmark-dev=<benchmark/benchmark.h>'
+  # Debian's are too old. The report names any peer that is missing.
+  need_conda peers openblas 'onednn=*=omp*' || true
 }
 
 # configure NAME CMAKE_ARGUMENT... sets up $build_root/NAME.

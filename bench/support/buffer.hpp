@@ -17,8 +17,8 @@ struct line_allocator {
   line_allocator() = default;
   template <class U>
   line_allocator(const line_allocator<U>& /*other*/) {}
-  T* allocate(std::size_t count) { return static_cast<T*>(::operator new (count * sizeof(T), std::align_val_t{64})); }
-  void deallocate(T* memory, std::size_t /*count*/) { ::operator delete (memory, std::align_val_t{64}); }
+  T* allocate(std::size_t count) { return static_cast<T*>(::operator new(count * sizeof(T), std::align_val_t{64})); }
+  void deallocate(T* memory, std::size_t /*count*/) { ::operator delete(memory, std::align_val_t{64}); }
   bool operator==(const line_allocator& /*other*/) const { return true; }
 };
 

@@ -157,7 +157,7 @@ void gru_from_views(const context& ctx, const sequence_view<const T>& input, con
 }
 
 template <class Passes, class T>
-concept gru_layers = std::same_as<T, float> &&(gru_passes<Passes, T> || std::same_as<Passes, gru_weights<T>>);
+concept gru_layers = std::same_as<T, float> && (gru_passes<Passes, T> || std::same_as<Passes, gru_weights<T>>);
 
 }  // namespace detail::inline SAMEBITS_BUILD
 

@@ -17,9 +17,8 @@ namespace detail::inline SAMEBITS_BUILD {
 
 /// `Input` and `Output` are ranges or views of the same element type and rank, and `Output` is mutable.
 template <class Input, class Output>
-concept maps_to =
-    readable<Input> && writable<Output> && std::same_as<value_of<Input>, value_of<Output>> && rank_of<view_type<Input>>
-== rank_of<view_type<Output>>&& std::same_as<value_of<Output>, float>;
+concept maps_to = readable<Input> && writable<Output> && std::same_as<value_of<Input>, value_of<Output>> &&
+                  rank_of<view_type<Input>> == rank_of<view_type<Output>> && std::same_as<value_of<Output>, float>;
 
 template <function_id Function, class Input, class Output>
 void apply_function(const char* call, const context& ctx, const Input& x, const Output& y) {
@@ -32,24 +31,26 @@ void apply_function(const char* call, const context& ctx, const Input& x, const 
 
 }  // namespace detail::inline SAMEBITS_BUILD
 
-#define SAMEBITS_FUNCTION(f)                                                                                     \
-  template <class Input, class Output>                                                                           \
-  requires detail::maps_to<Input, Output> SAMEBITS_PER_BUILD void f(const context& ctx, Input&& x, Output&& y) { \
-    detail::apply_function<detail::function_id::f>(#f, ctx, detail::view_of(x), detail::view_of(y));             \
-  }                                                                                                              \
-  template <class Input, class Output>                                                                           \
-  requires detail::maps_to<Input, Output> SAMEBITS_PER_BUILD void f(Input&& x, Output&& y) {                     \
-    samebits::f(context(), x, y);                                                                                \
-  }                                                                                                              \
-  template <std::same_as<float> T>                                                                               \
-  SAMEBITS_PER_BUILD T f(const context& ctx, T x) {                                                              \
-    const auto one = time_major(&x, 1, 1, 1);                                                                    \
-    detail::run_function<detail::function_id::f, T>(ctx.target(), one, one);                                     \
-    return x;                                                                                                    \
-  }                                                                                                              \
-  template <std::same_as<float> T>                                                                               \
-  SAMEBITS_PER_BUILD T f(T x) {                                                                                  \
-    return samebits::f(context(), x);                                                                            \
+#define SAMEBITS_FUNCTION(f)                                                                         \
+  template <class Input, class Output>                                                               \
+    requires detail::maps_to<Input, Output>                                                          \
+  SAMEBITS_PER_BUILD void f(const context& ctx, Input&& x, Output&& y) {                             \
+    detail::apply_function<detail::function_id::f>(#f, ctx, detail::view_of(x), detail::view_of(y)); \
+  }                                                                                                  \
+  template <class Input, class Output>                                                               \
+    requires detail::maps_to<Input, Output>                                                          \
+  SAMEBITS_PER_BUILD void f(Input&& x, Output&& y) {                                                 \
+    samebits::f(context(), x, y);                                                                    \
+  }                                                                                                  \
+  template <std::same_as<float> T>                                                                   \
+  SAMEBITS_PER_BUILD T f(const context& ctx, T x) {                                                  \
+    const auto one = time_major(&x, 1, 1, 1);                                                        \
+    detail::run_function<detail::function_id::f, T>(ctx.target(), one, one);                         \
+    return x;                                                                                        \
+  }                                                                                                  \
+  template <std::same_as<float> T>                                                                   \
+  SAMEBITS_PER_BUILD T f(T x) {                                                                      \
+    return samebits::f(context(), x);                                                                \
   }
 
 /// 1 / (1 + e^-x).

@@ -169,9 +169,8 @@ TEST_CASE("a write that fails leaves the old file, and nothing else") {
   const rlimit nearly_full = {1000, usual.rlim_max};
   const auto handler = std::signal(SIGXFSZ, SIG_IGN);
   setrlimit(RLIMIT_FSIZE, &nearly_full);
-  const std::string error = test::error_of<sb::io::file_error>([&] {
-    sb::io::write_safetensors(path, {{"a", values}});
-  });
+  const std::string error =
+      test::error_of<sb::io::file_error>([&] { sb::io::write_safetensors(path, {{"a", values}}); });
   setrlimit(RLIMIT_FSIZE, &usual);
   std::signal(SIGXFSZ, handler);
   CHECK_THAT(error, Catch::Contains("cannot be written: File too large"));

@@ -15,8 +15,9 @@ class lengths_view {
  public:
   SAMEBITS_INLINE lengths_view() {}  // NOLINT(modernize-use-equals-default): a body can be always inlined.
   template <detail::contiguous Range>
-  requires std::integral<detail::range_element<Range>> &&(!std::same_as<const detail::range_element<Range>, const bool>)
-      SAMEBITS_INLINE lengths_view(Range&& range)  // NOLINT(bugprone-forwarding-reference-overload)
+    requires std::integral<detail::range_element<Range>> &&
+                 (!std::same_as<const detail::range_element<Range>, const bool>)
+  SAMEBITS_INLINE lengths_view(Range&& range)  // NOLINT(bugprone-forwarding-reference-overload)
       : data_(detail::range_data(range)),
         size_(detail::range_size(range)),
         bytes_(sizeof(detail::range_element<Range>)),

@@ -11,10 +11,10 @@ namespace samebits::detail {
 inline constexpr index_t line_bytes = 64;
 
 SAMEBITS_INLINE void* allocate_lines(index_t bytes) {
-  return ::operator new (static_cast<std::size_t>(bytes), std::align_val_t{line_bytes});
+  return ::operator new(static_cast<std::size_t>(bytes), std::align_val_t{line_bytes});
 }
 
-SAMEBITS_INLINE void free_lines(void* memory) { ::operator delete (memory, std::align_val_t{line_bytes}); }
+SAMEBITS_INLINE void free_lines(void* memory) { ::operator delete(memory, std::align_val_t{line_bytes}); }
 
 /// Memory with one owner. Uninitialised.
 class aligned_buffer {
@@ -54,7 +54,7 @@ template <class T>
 class shared_buffer {
  public:
   SAMEBITS_INLINE explicit shared_buffer(index_t count)
-      : owners_(new (allocate_lines(line_bytes + count * size_of<T>)) index_t(1)) {}
+      : owners_(new(allocate_lines(line_bytes + count * size_of<T>)) index_t(1)) {}
   SAMEBITS_INLINE shared_buffer(const shared_buffer& other) noexcept : owners_(other.share()) {}
   SAMEBITS_INLINE shared_buffer& operator=(const shared_buffer& other) noexcept {
     if (this == &other) return *this;

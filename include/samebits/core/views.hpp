@@ -37,8 +37,8 @@ class vector_view {
   SAMEBITS_HD constexpr vector_view(const vector_view<U>& other)
       : vector_view(other.data(), other.size(), other.step()) {}
   template <detail::contiguous Range>
-  requires detail::adds_const<detail::range_element<Range>, T> SAMEBITS_INLINE constexpr vector_view(
-      Range&& range)  // NOLINT(bugprone-forwarding-reference-overload)
+    requires detail::adds_const<detail::range_element<Range>, T>
+  SAMEBITS_INLINE constexpr vector_view(Range&& range)  // NOLINT(bugprone-forwarding-reference-overload)
       : data_(detail::range_data(range)), size_(detail::range_size(range)) {}
 
   SAMEBITS_HD constexpr T* data() const { return data_; }

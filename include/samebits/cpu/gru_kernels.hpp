@@ -65,10 +65,9 @@ struct implementation<gru_kernels<T>, Target> {
   static void advance_reset_after(const gru_step<T>& given) {
     const gru_step<T> step = fill_lanes(given, 0, 3);
     open_gates(step);
-    update(
-        step, [](V r, V z, V input, V hidden, V h) __attribute__((always_inline)) {
-          return gru_equations::next_state(z, h, gru_equations::candidate_reset_after(r, input, hidden));
-        });
+    update(step, [](V r, V z, V input, V hidden, V h) __attribute__((always_inline)) {
+      return gru_equations::next_state(z, h, gru_equations::candidate_reset_after(r, input, hidden));
+    });
   }
 
   static void reset(const gru_step<T>& given) {
@@ -81,10 +80,9 @@ struct implementation<gru_kernels<T>, Target> {
   }
 
   static void advance_reset_before(const gru_step<T>& given) {
-    update(
-        fill_lanes(given, 2, 3), [](V /*r*/, V z, V input, V hidden, V h) __attribute__((always_inline)) {
-          return gru_equations::next_state(z, h, gru_equations::candidate_reset_before(input, hidden));
-        });
+    update(fill_lanes(given, 2, 3), [](V /*r*/, V z, V input, V hidden, V h) __attribute__((always_inline)) {
+      return gru_equations::next_state(z, h, gru_equations::candidate_reset_before(input, hidden));
+    });
   }
 
   static void make_canonical(T* values, index_t count) {

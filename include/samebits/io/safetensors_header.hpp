@@ -36,7 +36,7 @@ inline index_t bits_of_dtype(std::string_view name) {
 }
 
 template <class T>
-concept storable = real<T> ||(std::integral<T> && !std::same_as<T, bool> && sizeof(T) <= 8);
+concept storable = real<T> || (std::integral<T> && !std::same_as<T, bool> && sizeof(T) <= 8);
 
 template <storable T>
 std::string dtype_of() {

@@ -23,8 +23,8 @@ class named_tensor {
  public:
   /// `data` is a contiguous range, a view of any strides, or an io::array, and gives the shape.
   template <class Data>
-  requires detail::safetensors_format::storable<detail::value_of<const Data>> named_tensor(std::string name,
-                                                                                           const Data& data)
+    requires detail::safetensors_format::storable<detail::value_of<const Data>>
+  named_tensor(std::string name, const Data& data)
       : name_(std::move(name)),
         dtype_(detail::safetensors_format::dtype_of<detail::value_of<const Data>>()),
         element_bytes_(sizeof(detail::value_of<const Data>)) {

@@ -8,6 +8,18 @@
 
 #include "samebits/core/build_name.hpp"
 
+#if !defined(__x86_64__)
+
+namespace samebits::detail::inline SAMEBITS_BUILD {
+
+/// NEON is the same under any flags, and xsimd 8 does not let its tag be derived from.
+template <class Arch>
+using own_arch = Arch;
+
+}  // namespace samebits::detail::inline SAMEBITS_BUILD
+
+#else
+
 namespace samebits::detail::inline SAMEBITS_BUILD {
 
 template <class Arch>
@@ -28,3 +40,5 @@ template <class T, class Arch>
 struct has_simd_register<T, samebits::detail::own_arch<Arch>> : has_simd_register<T, Arch> {};
 
 }  // namespace xsimd::types
+
+#endif
