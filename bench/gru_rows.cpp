@@ -19,11 +19,11 @@ task our_gru(gru_problem& p) {
   };
 }
 
-void add_gru_row(index_t input, index_t hidden, index_t steps, index_t batch, double target) {
+void add_gru_row(index_t input, index_t hidden, index_t steps, index_t batch, double least_speed) {
   const std::string work = "gru " + std::to_string(input) + " -> " + std::to_string(hidden) + ", " +
                            std::to_string(steps) + " steps, batch " + std::to_string(batch);
   compare(
-      {work, target}, [=] { return std::make_shared<gru_problem>(gru_problem{input, hidden, steps, batch}); }, our_gru);
+      {work, speed_at_least(least_speed)}, [=] { return std::make_shared<gru_problem>(gru_problem{input, hidden, steps, batch}); }, our_gru);
 }
 
 }  // namespace

@@ -19,6 +19,24 @@ struct gemm_problem {
   buffer<T> out = zeros<T>(m * n);
 };
 
+/// The sum of `x`, or if `y` is not null, its dot product with `y`.
+template <class T>
+struct sum_problem {
+  const T* x;
+  const T* y;
+  index_t n;
+  buffer<T> out = zeros<T>(1);
+};
+
+/// The sum of each row, or of each column, of a dense row-major matrix.
+template <class T>
+struct line_sums_problem {
+  const T* a;
+  index_t rows, cols;
+  bool of_rows;
+  buffer<T> out = zeros<T>(of_rows ? rows : cols);
+};
+
 /// One layer in PyTorch's layout, with the reset after the product, from a zero state. The data is time-major.
 struct gru_problem {
   index_t input, hidden, steps, batch;
@@ -52,7 +70,7 @@ class library {
   std::string version;
 
  private:
-  std::tuple<maker<gemm_problem<float>>, maker<gemm_problem<double>>, maker<gru_problem>> makers_;
+  std::tuple<maker<gemm_problem<float>>, maker<gemm_problem<double>>, maker<gru_problem>, maker<sum_problem<float>>, maker<sum_problem<double>>, maker<line_sums_problem<float>>, maker<line_sums_problem<double>>> makers_;
 };
 
 /// Those that are linked in. Each peer's source adds itself.

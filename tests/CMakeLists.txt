@@ -11,19 +11,20 @@ add_compile_options(-Werror)
 target_compile_options(samebits_dispatch PRIVATE -Werror)
 set(sanitizers -fsanitize=address,undefined -fno-sanitize-recover=all)
 
-add_library(test_support STATIC support/main.cpp support/harness.cpp reference/functions.cpp)
+add_library(test_support STATIC support/main.cpp support/harness.cpp reference/exact.cpp reference/functions.cpp)
 target_include_directories(test_support PUBLIC .)
 target_link_libraries(test_support PUBLIC samebits_headers Catch2::Catch2 Boost::headers nlohmann_json::nlohmann_json Threads::Threads)
 target_compile_definitions(test_support PUBLIC SAMEBITS_DISPATCH SAMEBITS_TESTS_DIR="${CMAKE_CURRENT_SOURCE_DIR}"
                                         PRIVATE SAMEBITS_DATA_DIR="${SAMEBITS_DATA_DIR}")
 # The reference's plain loops must mean what they say.
 target_compile_options(test_support PUBLIC -ffp-contract=off)
-set_source_files_properties(reference/functions.cpp PROPERTIES COMPILE_OPTIONS -O2)
+set_source_files_properties(reference/exact.cpp reference/functions.cpp PROPERTIES COMPILE_OPTIONS -O2)
 
 # The cases are compiled once, with the sanitizers, and linked with three sets of kernels.
 add_library(test_cases OBJECT
-  conformance_test.cpp context_test.cpp gemm_test.cpp gru_calls_test.cpp gru_test.cpp io/safetensors_test.cpp
-  lanes_test.cpp linear_test.cpp math_test.cpp models_test.cpp views_test.cpp)
+  accumulators_test.cpp conformance_test.cpp context_test.cpp exact_products_test.cpp gemm_test.cpp gru_calls_test.cpp
+  gru_test.cpp io/safetensors_test.cpp lanes_test.cpp linear_test.cpp math_test.cpp models_test.cpp statistics_test.cpp
+  sum_test.cpp views_test.cpp)
 target_link_libraries(test_cases PUBLIC test_support)
 target_compile_options(test_cases PRIVATE -Og ${sanitizers})
 target_link_options(test_cases PUBLIC ${sanitizers})
@@ -47,7 +48,7 @@ add_suite(unit_tests "" "*" test_cases usable_contexts samebits::dispatch)
 add_suite(sanitized_tests "sanitized kernels: " "[kernels]" test_cases usable_contexts sanitized_kernels)
 add_suite(emulated_tests "emulated avx512: " "[kernels]" test_cases emulated_kernels samebits::dispatch)
 
-add_executable(slow_tests slow/all_floats_test.cpp)
+add_executable(slow_tests slow/all_floats_test.cpp slow/many_terms_test.cpp)
 target_compile_options(slow_tests PRIVATE -O2)
 target_link_libraries(slow_tests PRIVATE test_support usable_contexts samebits::dispatch)
 catch_discover_tests(slow_tests PROPERTIES LABELS slow TIMEOUT 7200)

@@ -18,7 +18,7 @@ struct timing {
   double spread;
 };
 
-/// `prepare` is not timed. It runs before each repetition, so that only one case's data is alive at a time.
+/// `prepare` is not timed. It runs before each repetition.
 void add_case(const std::string& name, std::function<task()> prepare);
 
 /// `flags` are Google Benchmark's, and later ones win. Throws on one that it does not know.

@@ -5,7 +5,7 @@
 #include "samebits/context.hpp"
 #include "samebits/core/checks.hpp"
 #include "samebits/core/choices.hpp"
-#include "samebits/ops/gemm.hpp"
+#include "samebits/ops/exact_gemm.hpp"
 
 namespace samebits {
 
@@ -15,17 +15,19 @@ struct gemm_options {
   T beta = 0;   ///< If 0, C is not read.
 };
 
-/// C = alpha * A * B + beta * C, in the `blocked` order. A is M x K, B is K x N and C is M x N, with any strides.
-template <detail::real T>
+/// C = alpha * A * B + beta * C, under `blocked` (the default) or `exact`.
+/// A is M x K, B is K x N and C is M x N, with any strides.
+template <detail::real T, detail::product_method Method>
 SAMEBITS_PER_BUILD void gemm(const context& ctx, detail::matrix_in<T> a, detail::matrix_in<T> b, matrix_view<T> c,
-                             blocked_t /*method*/, std::type_identity_t<gemm_options<T>> options = {}) {
+                             Method method, std::type_identity_t<gemm_options<T>> options = {}) {
   const detail::argument left("gemm", "A", a);
   const detail::argument right("gemm", "B", b);
   const detail::argument out("gemm", "C", c);
   left.require(a.cols() == b.rows(), right, "A must have as many columns as B has rows");
   out.require_shape(a.rows(), b.cols(), "the rows of A x the columns of B");
   out.require_apart(left, right);
-  detail::run_gemm<T>(ctx.target(), a, b, c, options.alpha, options.beta);
+  detail::multiply_unpacked<T>(ctx.target(), detail::gemm_product<T>(a, c, options.alpha, options.beta),
+                               detail::grid_of(b), method);
 }
 
 template <detail::real T>
@@ -34,8 +36,8 @@ SAMEBITS_PER_BUILD void gemm(const context& ctx, detail::matrix_in<T> a, detail:
   samebits::gemm<T>(ctx, a, b, c, blocked, options);
 }
 
-template <detail::real T>
-SAMEBITS_PER_BUILD void gemm(detail::matrix_in<T> a, detail::matrix_in<T> b, matrix_view<T> c, blocked_t method,
+template <detail::real T, detail::product_method Method>
+SAMEBITS_PER_BUILD void gemm(detail::matrix_in<T> a, detail::matrix_in<T> b, matrix_view<T> c, Method method,
                              std::type_identity_t<gemm_options<T>> options = {}) {
   samebits::gemm<T>(context(), a, b, c, method, options);
 }

@@ -1,14 +1,13 @@
 // Linear layers: Y = X * W^T + bias. A row of Y has the same bits alone and anywhere in any batch.
 //
 // X is batch x inputs, W is outputs x inputs as in PyTorch, and Y is batch x outputs. The bias has one value an
-// output, or is empty.
+// output, or is empty. The method is `blocked` or `exact`.
 #pragma once
 
 #include "samebits/context.hpp"
 #include "samebits/core/checks.hpp"
 #include "samebits/core/choices.hpp"
-#include "samebits/ops/gemm.hpp"
-#include "samebits/ops/packed_linear.hpp"
+#include "samebits/ops/exact_gemm.hpp"
 
 namespace samebits {
 namespace detail::inline SAMEBITS_BUILD {
@@ -16,7 +15,7 @@ namespace detail::inline SAMEBITS_BUILD {
 /// Returns the elements that the packed form takes.
 template <class T>
 index_t check_linear_weights(const char* call, const matrix_view<const T>& weight, const vector_view<const T>& bias) {
-  const argument checked(call, "W", weight);
+  argument::check(call, "W", weight);
   argument(call, "bias", bias).require_size_or_empty(weight.rows(), "one for each row of W, or empty for none");
   return packed_linear<T>{nullptr, weight.cols(), weight.rows()}.size();
 }
@@ -46,16 +45,15 @@ class linear {
   SAMEBITS_INLINE index_t input_size() const { return inputs_; }
   SAMEBITS_INLINE index_t output_size() const { return outputs_; }
 
+  template <detail::product_method Method = blocked_t>
   SAMEBITS_PER_BUILD void operator()(const context& ctx, matrix_view<const T> x, matrix_view<T> y,
-                                     blocked_t /*method*/ = blocked) const {
+                                     Method method = blocked) const {
     detail::check_linear_data("linear", inputs_, outputs_, x, y);
-    if (y.empty()) return;
-    const auto& kernels = detail::kernels_for<detail::product_kernels<T>>(ctx.target());
-    const detail::fp_mode_guard mode;
-    detail::packed_linear<T>{packed_.data(), inputs_, outputs_}.apply(kernels, x, y);
+    if (!y.empty()) detail::multiply_packed<T>(ctx.target(), {packed_.data(), inputs_, outputs_}, x, y, method);
   }
 
-  SAMEBITS_PER_BUILD void operator()(matrix_view<const T> x, matrix_view<T> y, blocked_t method = blocked) const {
+  template <detail::product_method Method = blocked_t>
+  SAMEBITS_PER_BUILD void operator()(matrix_view<const T> x, matrix_view<T> y, Method method = blocked) const {
     (*this)(context(), x, y, method);
   }
 
@@ -66,19 +64,20 @@ class linear {
 };
 
 /// The bits of `linear`, straight from views: for weights that change.
-template <detail::real T>
+template <detail::real T, detail::product_method Method = blocked_t>
 SAMEBITS_PER_BUILD void linear_forward(const context& ctx, detail::matrix_in<T> x, detail::matrix_in<T> weight,
-                                       detail::vector_in<T> bias, matrix_view<T> y, blocked_t /*method*/ = blocked) {
+                                       detail::vector_in<T> bias, matrix_view<T> y, Method method = blocked) {
   const char* const call = "linear_forward";
   detail::check_linear_weights(call, weight, bias);
   detail::check_linear_data(call, weight.cols(), weight.rows(), x, y, detail::argument(call, "W", weight),
                             detail::argument(call, "bias", bias));
-  detail::multiply_unpacked<T>(ctx.target(), detail::affine_product(x, bias, y), detail::grid_of(weight).flipped());
+  detail::multiply_unpacked<T>(ctx.target(), detail::affine_product(x, bias, y), detail::grid_of(weight).flipped(),
+                               method);
 }
 
-template <detail::real T>
+template <detail::real T, detail::product_method Method = blocked_t>
 SAMEBITS_PER_BUILD void linear_forward(detail::matrix_in<T> x, detail::matrix_in<T> weight, detail::vector_in<T> bias,
-                                       matrix_view<T> y, blocked_t method = blocked) {
+                                       matrix_view<T> y, Method method = blocked) {
   samebits::linear_forward<T>(context(), x, weight, bias, y, method);
 }
 

@@ -1,6 +1,10 @@
 // Every formula of arith/, as device code.
 #include <samebits/arith/blocked.hpp>
 #include <samebits/arith/gru_gates.hpp>
+#include <samebits/arith/long_sum.hpp>
+#include <samebits/arith/settle.hpp>
+#include <samebits/arith/statistics.hpp>
+#include <samebits/arith/sum_orders.hpp>
 
 namespace sb = samebits::detail;
 
@@ -23,6 +27,38 @@ __global__ void gru(const T* in, T* out) {
   next_state(r, candidate_reset_after(r, x, h), candidate_reset_before(x, reset_state(r, h))).store(out);
 }
 
+template <class Method, class T>
+__device__ T ordered_sum(const T* in) {
+  using V = sb::one_lane<T>;
+  using order = sb::sum_order<Method>;
+  typename order::template partial<V> p = {};
+  p = order::template add<false>(p, V::load(in));
+  if constexpr (order::parts < 3) p = order::template add<true>(p, V::load(in + 1), V::load(in + 2));
+  return order::result(order::join(p, p)).value;
+}
+
+template <class T>
+__global__ void sums(const T* in, T* out, int count) {
+  using V = sb::one_lane<T>;
+  out[0] = ordered_sum<samebits::pairwise_t>(in);
+  out[1] = ordered_sum<samebits::kahan_t>(in);
+  out[2] = ordered_sum<samebits::exact_t>(in);
+  sb::long_sum<T> sum = {};
+  sb::add_term(sum, in[0]);
+  sb::add_product_term(sum, in[1], in[2]);
+  out[3] = sb::rounded_affine(sb::merged(sum, sum), in[3], in[4], in + 5);
+  const V n = sb::statistics::count_of<V>(count);
+  const V mean = sb::statistics::mean(V::load(in), n);
+  sb::statistics::norm(sb::statistics::variance(mean, V::load(in + 1), n, n), n).store(out + 4);
+}
+
+__global__ void settle(const double* in, double* out) {
+  using D = sb::one_lane<double>;
+  sb::enclose_affine<double, D>({{in[0]}, {in[1]}}, {in[2]}, {in[3]}, {in[4]}, {in[5]}).low.store(out);
+}
+
+template __global__ void sums(const float*, float*, int);
+template __global__ void sums(const double*, double*, int);
 template __global__ void product(const float*, float*);
 template __global__ void product(const double*, double*);
 template __global__ void gru(const float*, float*);

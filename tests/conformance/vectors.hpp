@@ -59,6 +59,23 @@ struct outcome {
 };
 
 template <class T>
+outcome run_sum(const sb::context& ctx, const line& l) {
+  const bool is_dot = l.tokens[0] == "dot";
+  auto x = l.is_edge() ? l.inputs<T>(0, is_dot ? 2 : 1) : data<T>(1, l.integer(3));
+  auto y = l.is_edge() ? l.inputs<T>(1, 2) : data<T>(2, l.integer(3));
+  const std::size_t n = x.size();
+  for (std::size_t i = 0; l.tokens[2] == "cancelling" && i < n / 2; ++i) {
+    if (i % 3 == 0) x[i] = scaled(y[i], precision<T>);
+    if (i % 3 == 0) x[n - 1 - i] = from_bits<T>(bits(x[i]) ^ bits_t<T>{1} << (8 * sizeof(T) - 1));
+    y[n - 1 - i] = y[i];
+  }
+  const auto under = [&](auto method) -> std::uint64_t {
+    return bits(is_dot ? sb::dot(ctx, x, y, method) : sb::sum(ctx, x, method));
+  };
+  return {{under(sb::pairwise), under(sb::kahan), under(sb::exact)}, l.results(3)};
+}
+
+template <class T>
 outcome run_gemm(const sb::context& ctx, const line& l) {
   const bool edge = l.is_edge();
   const index_t m = edge ? 1 : l.integer(2);
@@ -73,7 +90,7 @@ outcome run_gemm(const sb::context& ctx, const line& l) {
              {.alpha = scalars[0], .beta = scalars[1]});
     return edge ? bits(c[0]) : sb::digest(c);
   };
-  return {{under(sb::blocked)}, {l.results(2)[0]}};
+  return {{under(sb::blocked), under(sb::exact)}, l.results(2)};
 }
 
 template <class T>
@@ -116,9 +133,10 @@ outcome run_gru(const sb::context& ctx, const line& l) {
 template <class T>
 outcome run_line(const sb::context& ctx, const line& l) {
   if (l.tokens[0] == "gemm") return run_gemm<T>(ctx, l);
+  if (l.tokens[0] == "sum" || l.tokens[0] == "dot") return run_sum<T>(ctx, l);
   if constexpr (sizeof(T) == 4) {
     if (l.tokens[0] == "gru") return run_gru<T>(ctx, l);
-    if (l.tokens[0] != "sum" && l.tokens[0] != "dot") return run_function<T>(ctx, l);
+    return run_function<T>(ctx, l);
   }
   return {};
 }
@@ -137,7 +155,7 @@ inline std::vector<line> read_lines(const std::string& folder) {
 }
 
 /// How many lines the library has operations for.
-inline constexpr int applicable_lines = 82;
+inline constexpr int applicable_lines = 228;
 
 /// A line of text for each fault.
 inline std::string check(const sb::context& ctx, const std::vector<line>& lines, mode wanted) {

@@ -51,6 +51,16 @@ struct lane_array {
       part[i].store_first(to + start(i), least(count - start(i), V::width));
   }
 
+  SAMEBITS_HD element first() const { return part[0].first(); }
+  template <int Distance>
+  SAMEBITS_HD lane_array swapped() const {
+    if constexpr (Distance < V::width) {
+      SAMEBITS_EACH_PART(lane_array, part[i].template swapped<Distance>());
+    } else {
+      SAMEBITS_EACH_PART(lane_array, part[i ^ (Distance / V::width)]);
+    }
+  }
+
   using in = const lane_array&;
   SAMEBITS_HD friend lane_array operator+(in a, in b) { SAMEBITS_EACH_PART(lane_array, a.part[i] + b.part[i]); }
   SAMEBITS_HD friend lane_array operator-(in a, in b) { SAMEBITS_EACH_PART(lane_array, a.part[i] - b.part[i]); }
@@ -59,6 +69,8 @@ struct lane_array {
   SAMEBITS_HD friend lane_array fused(in a, in b, in c) {
     SAMEBITS_EACH_PART(lane_array, fused(a.part[i], b.part[i], c.part[i]));
   }
+  SAMEBITS_HD friend lane_array square_root(in a) { SAMEBITS_EACH_PART(lane_array, square_root(a.part[i])); }
+  SAMEBITS_HD friend lane_array add_bits(in a, in b) { SAMEBITS_EACH_PART(lane_array, add_bits(a.part[i], b.part[i])); }
   SAMEBITS_HD friend lane_array operator&(in a, in b) { SAMEBITS_EACH_PART(lane_array, a.part[i] & b.part[i]); }
   SAMEBITS_HD friend lane_array operator|(in a, in b) { SAMEBITS_EACH_PART(lane_array, a.part[i] | b.part[i]); }
   SAMEBITS_HD friend lane_array operator^(in a, in b) { SAMEBITS_EACH_PART(lane_array, a.part[i] ^ b.part[i]); }

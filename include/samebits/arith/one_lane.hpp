@@ -37,6 +37,7 @@ struct one_lane {
   SAMEBITS_HD static one_lane load_first(const T* from, index_t /*count*/) { return {*from}; }
   /// Transposes: lane `i` of `columns[j]` is `from[i * row_step + j]`.
   SAMEBITS_HD static void load_columns(const T* from, index_t /*row_step*/, one_lane* columns) { *columns = {*from}; }
+  SAMEBITS_HD T first() const { return value; }
   SAMEBITS_HD void store(T* to) const { *to = value; }
   SAMEBITS_HD void store_first(T* to, index_t /*count*/) const { *to = value; }
 
@@ -49,6 +50,8 @@ struct one_lane {
     return {scalar::fused(a.value, b.value, c.value)};
   }
 
+  SAMEBITS_HD friend one_lane square_root(one_lane a) { return {scalar::root(a.value)}; }
+
   // On the bits.
   SAMEBITS_HD friend one_lane operator&(one_lane a, one_lane b) {
     return broadcast_bits(to_bits(a.value) & to_bits(b.value));
@@ -58,6 +61,10 @@ struct one_lane {
   }
   SAMEBITS_HD friend one_lane operator^(one_lane a, one_lane b) {
     return broadcast_bits(to_bits(a.value) ^ to_bits(b.value));
+  }
+  /// As integers, wrapping.
+  SAMEBITS_HD friend one_lane add_bits(one_lane a, one_lane b) {
+    return broadcast_bits(to_bits(a.value) + to_bits(b.value));
   }
   /// Shifts the lowest bits up into the exponent field.
   SAMEBITS_HD friend one_lane shift_to_exponent(one_lane a) {
@@ -77,6 +84,8 @@ struct one_lane {
   SAMEBITS_HD friend one_lane smaller(one_lane a, one_lane b) { return select(less(a, b), a, b); }
   SAMEBITS_HD friend one_lane larger(one_lane a, one_lane b) { return select(less(b, a), a, b); }
 };
+
+// Wider types also have `swapped<Distance>()`, whose lane `i` is lane `i ^ Distance`.
 
 /// Float lanes as the same number of double lanes, and back.
 SAMEBITS_HD one_lane<double> widen(one_lane<float> a) { return {scalar::widened(a.value)}; }

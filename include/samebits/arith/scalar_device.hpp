@@ -35,6 +35,16 @@ SAMEBITS_HD double fused(double a, double b, double c) {
   return c;
 }
 
+SAMEBITS_HD float root(float a) {
+  __asm__("sqrt.rn.f32 %0, %1;" : "=f"(a) : "f"(a));
+  return a;
+}
+
+SAMEBITS_HD double root(double a) {
+  __asm__("sqrt.rn.f64 %0, %1;" : "=d"(a) : "d"(a));
+  return a;
+}
+
 SAMEBITS_HD double widened(float value) {
   double result;
   __asm__("cvt.f64.f32 %0, %1;" : "=d"(result) : "f"(value));

@@ -1,7 +1,7 @@
 // The IEEE 754 operations on one value, on a CPU, whatever the compiler's flags.
 //
 // One barrier on the inputs together and one on the result leave the optimiser nothing to fuse, reorder or
-// simplify. Division is the instruction itself, since a lone one may still become a reciprocal estimate.
+// simplify. Division and square root are the instruction itself, since they may still become estimates.
 #pragma once
 
 #include <math.h>  // NOLINT(modernize-deprecated-headers): only the C library's own fma has an address.
@@ -67,6 +67,24 @@ SAMEBITS_INLINE T over(T a, T b) {
 #else
   hide(a, b);
   a = hidden(a / b);
+#endif
+  return a;
+}
+
+template <real T>
+SAMEBITS_INLINE T root(T a) {
+#if defined(__x86_64__) && defined(__AVX__)
+  if constexpr (sizeof(T) == 4) __asm__("vsqrtss %0, %0, %0" : "+x"(a));
+  if constexpr (sizeof(T) == 8) __asm__("vsqrtsd %0, %0, %0" : "+x"(a));
+#elif defined(__x86_64__)
+  if constexpr (sizeof(T) == 4) __asm__("sqrtss %0, %0" : "+x"(a));
+  if constexpr (sizeof(T) == 8) __asm__("sqrtsd %0, %0" : "+x"(a));
+#elif defined(__aarch64__)
+  if constexpr (sizeof(T) == 4) __asm__("fsqrt %s0, %s0" : "+w"(a));
+  if constexpr (sizeof(T) == 8) __asm__("fsqrt %d0, %d0" : "+w"(a));
+#else
+  if constexpr (sizeof(T) == 4) a = opaque<float (*)(float)>(&::sqrtf)(a);
+  if constexpr (sizeof(T) == 8) a = opaque<double (*)(double)>(&::sqrt)(a);
 #endif
   return a;
 }

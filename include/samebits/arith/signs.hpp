@@ -24,6 +24,17 @@ SAMEBITS_HD V negated(V v) {
   return v ^ V::broadcast_bits(format_of<V>::sign);
 }
 
+template <class V>
+SAMEBITS_HD typename V::mask is_finite(V v) {
+  return less(magnitude(v), V::broadcast_bits(format_of<V>::infinity));
+}
+
+/// Whether a lane is infinite or NaN.
+template <class V>
+SAMEBITS_HD bool any_special(V v) {
+  return V::any(is_nan(v * V::zero()));
+}
+
 /// `v`, but the contract's NaN wherever `witness` is any NaN.
 template <class V>
 SAMEBITS_HD V nan_where(V witness, V v) {

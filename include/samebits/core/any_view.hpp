@@ -40,6 +40,9 @@ concept writable = real<typename view_type<Data>::element_type>;
 template <class Data>
 concept readable_vector = readable<Data> && std::convertible_to<view_type<Data>, vector_view<const value_of<Data>>>;
 
+template <class Data>
+concept writable_vector = writable<Data> && readable_vector<Data>;
+
 /// Parameters that take no part in deducing `T`, so that views of mutable data convert.
 template <class T>
 using vector_in = std::type_identity_t<vector_view<const T>>;

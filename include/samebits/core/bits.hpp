@@ -76,6 +76,23 @@ SAMEBITS_HD bool is_negative(T value) {
   return (to_bits(value) & format<T>::sign) != 0;
 }
 
+template <real T>
+SAMEBITS_HD bool is_finite_value(T value) {
+  return magnitude_bits(value) < format<T>::infinity;
+}
+
+/// For exponents of normal numbers.
+template <real T>
+SAMEBITS_HD T power_of_two(int exponent) {
+  return from_bits<T>(static_cast<bits_of<T>>(exponent + format<T>::bias) << format<T>::fraction_bits);
+}
+
+/// The least e with |value| < 2^e, among the exponents of normal numbers.
+template <real T>
+SAMEBITS_HD int exponent_above(T value) {
+  return static_cast<int>(magnitude_bits(value) >> format<T>::fraction_bits) - format<T>::bias + 1;
+}
+
 /// `value` must not be 0.
 SAMEBITS_HD int leading_zeros(std::uint64_t value) {
 #if defined(__CUDA_ARCH__)

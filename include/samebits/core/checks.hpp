@@ -31,6 +31,12 @@ class argument {
     locate<rank_of<View>>(reinterpret_cast<std::uintptr_t>(s.data()));
   }
 
+  /// For a view that is not compared with another.
+  template <class View>
+  __attribute__((noinline)) static void check(const char* call, const char* name, View view) {
+    const argument checked(call, name, view);
+  }
+
   /// Refuses the call unless `holds`. `rule` says what the two shapes must have in common.
   SAMEBITS_INLINE void require(bool holds, const argument& other, const char* rule) const {
     if (!holds) refuse_pair(other, rule);
@@ -144,5 +150,22 @@ class argument {
   int rank_;
   footprint place_;
 };
+
+/// A range or vector view as a view of constants, once it is checked.
+template <class Data>
+SAMEBITS_INLINE vector_view<const value_of<Data>> checked_vector(const char* call, const char* name, Data& data) {
+  const vector_view<const value_of<Data>> view = detail::view_of(data);
+  // The usual case needs no more than this, and a short sum would notice the rest.
+  if (view.step() != 1 || view.data() == nullptr || static_cast<std::uint64_t>(view.size()) >> 48 != 0)
+    argument::check(call, name, view);
+  return view;
+}
+
+template <class T>
+SAMEBITS_INLINE void require_equal_lengths(const char* call, const vector_view<const T>& x,
+                                           const vector_view<const T>& y) {
+  if (x.size() != y.size())
+    refuse(call, "x is %" PRId64 " long and y is %" PRId64 " long: their lengths must be equal", x.size(), y.size());
+}
 
 }  // namespace samebits::detail::inline SAMEBITS_BUILD

@@ -23,6 +23,7 @@
 // Inlined even at -O0, so it leaves no symbol for the linker to merge (see build_name.hpp).
 #define SAMEBITS_INLINE inline __attribute__((always_inline))
 #define SAMEBITS_HD SAMEBITS_HOST_DEVICE SAMEBITS_INLINE
+#define SAMEBITS_INLINE_LAMBDA __attribute__((always_inline))
 #define SAMEBITS_COLD __attribute__((noinline, cold))
 
 #define SAMEBITS_PRAGMA(text) _Pragma(#text)

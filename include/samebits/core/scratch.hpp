@@ -25,44 +25,53 @@ class carver {
   index_t used_ = 0;
 };
 
-/// Borrows the thread's buffer by taking it away, so a nested call finds none and allocates its own.
+/// Borrows a buffer of the thread's. A nested call gets the next one, or else memory of its own.
 class thread_scratch {
  public:
   explicit thread_scratch(index_t bytes) {
     if (bytes == 0) return;
-    if (aligned_buffer* spare = spare_buffer()) buffer_.swap(*spare);
-    if (buffer_.bytes() < bytes) {
-      buffer_ = aligned_buffer();
-      buffer_ = aligned_buffer(bytes);
+    spares* const kept = bytes <= most_kept_bytes ? thread_spares() : nullptr;
+    const bool borrows = kept != nullptr && kept->lent < spares::count;
+    aligned_buffer& buffer = borrows ? kept->buffers[kept->lent] : own_;
+    if (buffer.bytes() < bytes) {
+      buffer = aligned_buffer();
+      buffer = aligned_buffer(bytes);
     }
+    data_ = buffer.data();
+    if (borrows) ++(lender_ = kept)->lent;
   }
   thread_scratch(const thread_scratch&) = delete;
   thread_scratch& operator=(const thread_scratch&) = delete;
   ~thread_scratch() {
-    if (buffer_.bytes() == 0 || buffer_.bytes() > most_kept_bytes) return;
-    aligned_buffer* spare = spare_buffer();
-    if (spare != nullptr && spare->bytes() < buffer_.bytes()) spare->swap(buffer_);
+    if (lender_ != nullptr) --lender_->lent;
   }
 
-  void* data() const { return buffer_.data(); }
+  void* data() const { return data_; }
 
  private:
   /// One huge call must not pin its memory for the life of the thread.
   static constexpr index_t most_kept_bytes = index_t{64} << 20;
 
+  struct spares {
+    static constexpr int count = 4;
+    aligned_buffer buffers[count];
+    int lent = 0;
+  };
+
   /// Null once the thread is ending: destructors of static and thread-local objects may still call us.
-  static aligned_buffer* spare_buffer() {
+  static spares* thread_spares() {
     static thread_local bool ended = false;
-    struct keeper {
-      aligned_buffer buffer;
+    struct keeper : spares {
       ~keeper() { ended = true; }
     };
     if (ended) return nullptr;
     static thread_local keeper kept;
-    return &kept.buffer;
+    return &kept;
   }
 
-  aligned_buffer buffer_;
+  aligned_buffer own_;
+  spares* lender_ = nullptr;
+  void* data_ = nullptr;
 };
 
 }  // namespace samebits::detail::inline SAMEBITS_BUILD

@@ -16,4 +16,4 @@ SAMEBITS_INLINE void elementwise(index_t count, typename V::element* out, Formul
 }  // namespace samebits::detail::inline SAMEBITS_BUILD
 
 /// A formula of arith/ as an object that is always inlined.
-#define SAMEBITS_FORMULA(function) [](auto... lanes) __attribute__((always_inline)) { return function(lanes...); }
+#define SAMEBITS_FORMULA(function) [](auto... lanes) SAMEBITS_INLINE_LAMBDA { return function(lanes...); }

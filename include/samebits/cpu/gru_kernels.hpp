@@ -65,7 +65,7 @@ struct implementation<gru_kernels<T>, Target> {
   static void advance_reset_after(const gru_step<T>& given) {
     const gru_step<T> step = fill_lanes(given, 0, 3);
     open_gates(step);
-    update(step, [](V r, V z, V input, V hidden, V h) __attribute__((always_inline)) {
+    update(step, [](V r, V z, V input, V hidden, V h) SAMEBITS_INLINE_LAMBDA {
       return gru_equations::next_state(z, h, gru_equations::candidate_reset_after(r, input, hidden));
     });
   }
@@ -80,7 +80,7 @@ struct implementation<gru_kernels<T>, Target> {
   }
 
   static void advance_reset_before(const gru_step<T>& given) {
-    update(fill_lanes(given, 2, 3), [](V /*r*/, V z, V input, V hidden, V h) __attribute__((always_inline)) {
+    update(fill_lanes(given, 2, 3), [](V /*r*/, V z, V input, V hidden, V h) SAMEBITS_INLINE_LAMBDA {
       return gru_equations::next_state(z, h, gru_equations::candidate_reset_before(input, hidden));
     });
   }

@@ -28,10 +28,10 @@ struct register_tile {
     V sums[Rows][Vectors];
     accumulate(block, place, sums);
     join(block, place, sums);
-    if (block.last) each([&](int i, int v) __attribute__((always_inline)) { sums[i][v] = finish(sums[i][v]); });
+    if (block.last) each([&](int i, int v) SAMEBITS_INLINE_LAMBDA { sums[i][v] = finish(sums[i][v]); });
     T* const c = place.c;
     const index_t c_step = place.c_step;
-    each([&](int i, int v) __attribute__((always_inline)) { sums[i][v].store(c + i * c_step + column(v)); });
+    each([&](int i, int v) SAMEBITS_INLINE_LAMBDA { sums[i][v].store(c + i * c_step + column(v)); });
   }
 
  private:
@@ -49,7 +49,7 @@ struct register_tile {
   SAMEBITS_INLINE static void accumulate(const block_product<T>& block, const tile_place<T>& place,
                                          V (&sums)[Rows][Vectors]) {
     const T* a[Rows];
-    each([&](int i, int v) __attribute__((always_inline)) {
+    each([&](int i, int v) SAMEBITS_INLINE_LAMBDA {
       a[i] = place.a_rows[i];
       sums[i][v] = V::zero();
       if (column(v) % panel_width<T> == 0) __builtin_prefetch(place.c + i * place.c_step + column(v), 1);
@@ -79,11 +79,11 @@ struct register_tile {
     const V alpha = V::load_broadcast(&block.alpha);
     if (place.start == nullptr) {
       each([&](int i, int v)
-               __attribute__((always_inline)) { sums[i][v] = blocked_order::join(V::zero(), alpha, sums[i][v]); });
+               SAMEBITS_INLINE_LAMBDA { sums[i][v] = blocked_order::join(V::zero(), alpha, sums[i][v]); });
       return;
     }
     const V beta = V::load_broadcast(&block.beta);
-    each([&](int i, int v) __attribute__((always_inline)) {
+    each([&](int i, int v) SAMEBITS_INLINE_LAMBDA {
       const V start = blocked_order::start(beta, V::load(place.start + i * place.start_step + column(v)));
       sums[i][v] = blocked_order::join(start, alpha, sums[i][v]);
     });

@@ -38,6 +38,25 @@ inline constexpr index_t copied_rows = 48;
 /// With at most this many columns, the vectors run down the rows.
 inline constexpr index_t few_columns = 4;
 
+/// Sums prefetch this far ahead, in arrays of at least `streamed_bytes`.
+inline constexpr index_t stream_ahead_bytes = 4 << 10;
+inline constexpr index_t streamed_bytes = 4 << 20;
+/// Column sums take this much of each row at a time, and this many rows of a lane at once.
+inline constexpr index_t column_chunk_bytes = 4 << 10;
+inline constexpr index_t rows_at_once = 4;
+/// Rows shorter than this are summed side by side, like columns.
+inline constexpr index_t short_row = 48;
+/// Clearing and reading a bin for each exponent pays from this many terms on.
+inline constexpr index_t binned_terms = 4096;
+
+/// An exact product is estimated in tiles of this side, and redone where need be in smaller ones.
+inline constexpr index_t estimate_side = 256;
+inline constexpr index_t estimate_depth = 512;
+inline constexpr index_t redo_side = 64;
+inline constexpr index_t redo_depth = 512;
+/// Operands that need more slices than this are multiplied term by term.
+inline constexpr int most_slices = 8;
+
 /// Rows of a batch that go through a GRU together.
 inline constexpr index_t gru_group_rows = 96;
 /// The input projection of a sequence is computed this much at a time, and in at most this many rows.

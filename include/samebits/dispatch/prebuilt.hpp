@@ -1,9 +1,14 @@
 // The whole of one source of samebits::dispatch: every kernel, for the ISA named by SAMEBITS_PREBUILT_ISA.
 #pragma once
 
+#include "samebits/cpu/column_sum_kernels.hpp"
+#include "samebits/cpu/exact_product_kernels.hpp"
+#include "samebits/cpu/exact_sum_kernels.hpp"
 #include "samebits/cpu/function_kernels.hpp"
 #include "samebits/cpu/gru_kernels.hpp"
+#include "samebits/cpu/ordered_sum_kernels.hpp"
 #include "samebits/cpu/product_kernels.hpp"
+#include "samebits/cpu/vector_kernels.hpp"
 #include "samebits/dispatch/table.hpp"
 
 // Tests put another lane type in an ISA's place.
@@ -20,8 +25,19 @@ const Kernels* prebuilt_kernels() {
 
 #define SAMEBITS_PREBUILD(...) template const __VA_ARGS__* prebuilt_kernels<__VA_ARGS__, isa::SAMEBITS_PREBUILT_ISA>()
 
-SAMEBITS_PREBUILD(product_kernels<float>);
-SAMEBITS_PREBUILD(product_kernels<double>);
+#define SAMEBITS_PREBUILD_ALL(T)                         \
+  SAMEBITS_PREBUILD(product_kernels<T>);                 \
+  SAMEBITS_PREBUILD(exact_product_kernels<T>);           \
+  SAMEBITS_PREBUILD(ordered_sum_kernels<T, pairwise_t>); \
+  SAMEBITS_PREBUILD(ordered_sum_kernels<T, kahan_t>);    \
+  SAMEBITS_PREBUILD(exact_sum_kernels<T>);               \
+  SAMEBITS_PREBUILD(column_sum_kernels<T, pairwise_t>);  \
+  SAMEBITS_PREBUILD(column_sum_kernels<T, kahan_t>);     \
+  SAMEBITS_PREBUILD(column_sum_kernels<T, exact_t>);     \
+  SAMEBITS_PREBUILD(vector_kernels<T>)
+
+SAMEBITS_PREBUILD_ALL(float);
+SAMEBITS_PREBUILD_ALL(double);
 SAMEBITS_PREBUILD(function_kernels<function_id::sigmoid, float>);
 SAMEBITS_PREBUILD(function_kernels<function_id::tanh, float>);
 SAMEBITS_PREBUILD(gru_kernels<float>);

@@ -29,7 +29,7 @@ class named_tensor {
         dtype_(detail::safetensors_format::dtype_of<detail::value_of<const Data>>()),
         element_bytes_(sizeof(detail::value_of<const Data>)) {
     const auto view = detail::view_of(data);
-    const detail::argument checked("io::named_tensor", name_.c_str(), view);
+    detail::argument::check("io::named_tensor", name_.c_str(), view);
     const auto s = detail::as_sequence(view);
     const auto bytes = static_cast<index_t>(element_bytes_);
     const auto in_bytes = [&](index_t size, index_t step) { return size > 1 && !s.empty() ? step * bytes : 0; };

@@ -91,22 +91,18 @@ class unpacked_product {
   T* copied_a_ = nullptr;
 };
 
+/// Whether there is nothing to multiply.
 template <class T>
-void multiply_unpacked(isa target, const product<T>& whole, const grid<const T>& b) {
-  if (whole.rows == 0 || whole.cols == 0) return;
-  const auto& kernels = kernels_for<product_kernels<T>>(target);
-  const fp_mode_guard mode;
-  if (whole.depth == 0 || is_zero(whole.alpha)) return finish_without_product<T>(kernels, whole);
-  unpacked_product<T>(kernels, whole, b).run();
+bool is_trivial(const product<T>& whole) {
+  return whole.rows == 0 || whole.cols == 0 || whole.depth == 0 || is_zero(whole.alpha);
 }
 
 template <class T>
-void run_gemm(isa target, const matrix_view<const T>& a, const matrix_view<const T>& b, const matrix_view<T>& c,
-              T alpha, T beta) {
-  const grid<const T> start = {is_zero(beta) ? nullptr : c.data(), c.row_step(), c.col_step()};
-  multiply_unpacked<T>(target,
-                       {{c.rows(), c.cols(), a.cols(), grid_of(a), nullptr, {}, start, grid_of(c), alpha, beta, true}},
-                       grid_of(b));
+void multiply_unpacked(isa target, const product<T>& whole, const grid<const T>& b, blocked_t /*method*/) {
+  const auto& kernels = kernels_for<product_kernels<T>>(target);
+  const fp_mode_guard mode;
+  if (is_trivial(whole)) return finish_without_product<T>(kernels, whole);
+  unpacked_product<T>(kernels, whole, b).run();
 }
 
 }  // namespace samebits::detail::inline SAMEBITS_BUILD

@@ -1,6 +1,7 @@
 // A linear layer's weights in packed form, and products with them.
 #pragma once
 
+#include "samebits/core/fp_mode.hpp"
 #include "samebits/ops/product.hpp"
 
 namespace samebits::detail::inline SAMEBITS_BUILD {
@@ -34,6 +35,18 @@ struct packed_linear {
     }
   }
 
+  /// Columns [j, j + cols) of W transposed, in whole panels, as rows that are `step` apart.
+  void unpack(index_t j, index_t cols, T* to, index_t step) const {
+    for (index_t k = 0; k < inputs; ++k) {
+      const index_t within = k % blocked_order::depth;
+      const panels<const T> from = block<const T>(k - within, j);
+      for (index_t p = 0; p * panel_width<T> < cols; ++p) {
+        __builtin_memcpy(to + k * step + p * panel_width<T>, from.data + p * from.panel_step + within * from.row_step,
+                         line_bytes);
+      }
+    }
+  }
+
   /// y = x * W^T + bias. `y` may include the padding. If `x_rows` is not null, it has the offset of each row of x.
   SAMEBITS_INLINE void apply(const product_kernels<T>& kernels, const matrix_view<const T>& x, const matrix_view<T>& y,
                              const index_t* x_rows = nullptr) const {
@@ -48,5 +61,13 @@ struct packed_linear {
     }
   }
 };
+
+template <class T>
+void multiply_packed(isa target, const packed_linear<T>& layer, const matrix_view<const T>& x, const matrix_view<T>& y,
+                     blocked_t /*method*/) {
+  const auto& kernels = kernels_for<product_kernels<T>>(target);
+  const fp_mode_guard mode;
+  layer.apply(kernels, x, y);
+}
 
 }  // namespace samebits::detail::inline SAMEBITS_BUILD

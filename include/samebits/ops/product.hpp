@@ -2,6 +2,7 @@
 #pragma once
 
 #include "samebits/arith/blocked.hpp"
+#include "samebits/core/choices.hpp"
 #include "samebits/core/views.hpp"
 #include "samebits/cpu/tuning.hpp"
 #include "samebits/dispatch/product.hpp"
@@ -35,6 +36,12 @@ struct product : block_product<T> {
   }
 };
 
+template <class T>
+SAMEBITS_INLINE product<T> gemm_product(const matrix_view<const T>& a, const matrix_view<T>& c, T alpha, T beta) {
+  const grid<const T> start = {is_zero(beta) ? nullptr : c.data(), c.row_step(), c.col_step()};
+  return {{c.rows(), c.cols(), a.cols(), grid_of(a), nullptr, {}, start, grid_of(c), alpha, beta, true}};
+}
+
 /// y = x * B + bias. `bias` may be empty.
 template <class T>
 SAMEBITS_INLINE product<T> affine_product(const matrix_view<const T>& x, const vector_view<const T>& bias,
@@ -47,6 +54,7 @@ SAMEBITS_INLINE product<T> affine_product(const matrix_view<const T>& x, const v
 /// finishes the starting values.
 template <class T>
 void finish_without_product(const product_kernels<T>& kernels, block_product<T> whole) {
+  if (whole.cols == 0) return;
   whole.depth = 0;
   whole.alpha = 1;
   whole.a = {};

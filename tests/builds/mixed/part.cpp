@@ -31,6 +31,9 @@ std::uint64_t run(const layers& packed) {
   packed.head(packed.ctx, state.step(0), out.step(0));
   sb::gemm(packed.ctx, out.step(0), sb::transposed(out.step(1)), out.step(2), {.beta = 1});
   sb::tanh(packed.ctx, out.step(1), out.step(1));
+  sb::gemm(packed.ctx, out.step(2), out.step(1), out.step(0), sb::exact);
+  sb::col_sums(packed.ctx, out.step(0), out.step(1).row(0), sb::kahan);
+  out(2, 0, 0) = sb::variance(packed.ctx, x.at, sb::exact);
   return sb::digest(out);
 }
 

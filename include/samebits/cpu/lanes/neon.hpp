@@ -46,6 +46,12 @@ struct instructions {
     return c;
   }
 
+  SAMEBITS_INLINE static reg root(reg a) {
+    if constexpr (sizeof(T) == 4) __asm__("fsqrt %0.4s, %0.4s" : "+w"(a));
+    if constexpr (sizeof(T) == 8) __asm__("fsqrt %0.2d, %0.2d" : "+w"(a));
+    return a;
+  }
+
   SAMEBITS_INLINE static mask less(reg a, reg b) { return greater(b, a); }
   SAMEBITS_INLINE static mask unordered(reg a, reg b) { return ~(equal(a, a) & equal(b, b)); }
   SAMEBITS_INLINE static reg select(mask m, reg yes, reg no) { return (reg)((m & (mask)yes) | (~m & (mask)no)); }

@@ -1,8 +1,10 @@
 // The lane type of the tuned paths: one xsimd batch. See arith/one_lane.hpp for the operations.
 //
-// xsimd is allowed loads, stores, broadcasts and logic on integers, which are the same in every version. The
+// xsimd is allowed loads, stores, broadcasts and integer operations, which are the same in every version. The
 // rest is in x86.hpp and neon.hpp.
 #pragma once
+
+#include <utility>
 
 #include "samebits/arith/lane_array.hpp"
 #include "samebits/cpu/lanes/own_arch.hpp"
@@ -92,12 +94,20 @@ struct simd_lanes {
     }
   }
 
+  SAMEBITS_INLINE T first() const { return value[0]; }
+  template <int Distance>
+  SAMEBITS_INLINE simd_lanes swapped() const {
+    return swapped<Distance>(std::make_integer_sequence<int, width>());
+  }
+
   using self = simd_lanes;
   SAMEBITS_INLINE friend self operator+(self a, self b) { return {ops::plus(a.value, b.value)}; }
   SAMEBITS_INLINE friend self operator-(self a, self b) { return {ops::minus(a.value, b.value)}; }
   SAMEBITS_INLINE friend self operator*(self a, self b) { return {ops::times(a.value, b.value)}; }
   SAMEBITS_INLINE friend self operator/(self a, self b) { return {ops::over(a.value, b.value)}; }
   SAMEBITS_INLINE friend self fused(self a, self b, self c) { return {ops::fused(a.value, b.value, c.value)}; }
+  SAMEBITS_INLINE friend self square_root(self a) { return {ops::root(a.value)}; }
+  SAMEBITS_INLINE friend self add_bits(self a, self b) { return from_integers(a.integers() + b.integers()); }
   SAMEBITS_INLINE friend self operator&(self a, self b) { return from_integers(a.integers() & b.integers()); }
   SAMEBITS_INLINE friend self operator|(self a, self b) { return from_integers(a.integers() | b.integers()); }
   SAMEBITS_INLINE friend self operator^(self a, self b) { return from_integers(a.integers() ^ b.integers()); }
@@ -116,6 +126,11 @@ struct simd_lanes {
 
   SAMEBITS_INLINE integer_batch integers() const { return (typename integer_batch::register_type)value; }
   SAMEBITS_INLINE static self from_integers(const integer_batch& bits) { return {(reg)bits.data}; }
+
+  template <int Distance, int... Lane>
+  SAMEBITS_INLINE self swapped(std::integer_sequence<int, Lane...> /*lanes*/) const {
+    return {__builtin_shufflevector(value, value, (Lane ^ Distance)...)};
+  }
 
   SAMEBITS_INLINE static void zip(reg a, reg b, self& low, self& high) {
     low = {ops::zip_low(a, b)};

@@ -78,6 +78,12 @@ struct instructions {
     return c;
   }
 
+  SAMEBITS_INLINE static reg root(reg a) {
+    reg result;
+    SAMEBITS_PACKED("vsqrt", "{%1, %0|%0, %1}", "=v"(result) : "v"(a))
+    return result;
+  }
+
   SAMEBITS_INLINE static reg select(mask m, reg yes, reg no) {
     reg result;
     if constexpr (Bytes == 64) {

@@ -1,0 +1,27 @@
+// One column of numbers from a text or CSV file.
+#pragma once
+
+#include <string>
+#include <vector>
+
+namespace tradeoff {
+
+/// Empty text and 0 leave a choice to the reader.
+struct column_choice {
+  /// A name in the header, or a number from 1.
+  std::string column = {};
+  char decimal_mark = 0;
+  char delimiter = 0;
+};
+
+struct column {
+  std::string name;
+  std::vector<double> values;
+  /// How the file was read, and which lines were not data.
+  std::string account;
+};
+
+/// Every line is a value, or is counted in the account. Anything else throws, naming the line and the cause.
+column read_column(const std::string& bytes, const column_choice& choice);
+
+}  // namespace tradeoff

@@ -1,0 +1,107 @@
+// Sums that take their terms in pieces. Whatever the pieces, `value()` has the bits of the one call to `sum` or
+// `dot` under that method. None of them allocates, and they are plain values that can be copied.
+#pragma once
+
+#include <array>
+#include <cstddef>
+
+#include "samebits/context.hpp"
+#include "samebits/core/checks.hpp"
+#include "samebits/ops/long_sum_bytes.hpp"
+#include "samebits/ops/sum.hpp"
+
+namespace samebits {
+namespace detail {
+
+/// What all three offer.
+template <real T, sum_method Method>
+class accumulator {
+ public:
+  SAMEBITS_PER_BUILD void add(T x) {
+    if constexpr (std::same_as<Method, exact_t>) {
+      make_room(state_, 1);
+      add_term(state_.sum, x);
+    } else {
+      add(strided(&x, 1, 1));
+    }
+  }
+
+  SAMEBITS_PER_BUILD void add(const context& ctx, vector_view<const T> x) {
+    checked_vector("accumulator::add", "x", x);
+    const fp_mode_guard mode;
+    add_terms<T>(ctx.target(), state_, {x});
+  }
+  SAMEBITS_PER_BUILD void add(vector_view<const T> x) { add(context(), x); }
+
+  /// Adds x * y as `dot` would.
+  SAMEBITS_PER_BUILD void add_product(T x, T y) {
+    if constexpr (std::same_as<Method, exact_t>) {
+      make_room(state_, 1);
+      add_product_term(state_.sum, x, y);
+    } else {
+      add_product(strided(&x, 1, 1), strided(&y, 1, 1));
+    }
+  }
+
+  /// Adds each x[i] * y[i].
+  SAMEBITS_PER_BUILD void add_product(const context& ctx, vector_view<const T> x, vector_view<const T> y) {
+    const char* const call = "accumulator::add_product";
+    require_equal_lengths(call, checked_vector(call, "x", x), checked_vector(call, "y", y));
+    const fp_mode_guard mode;
+    add_terms<T>(ctx.target(), state_, {x, &y});
+  }
+  SAMEBITS_PER_BUILD void add_product(vector_view<const T> x, vector_view<const T> y) { add_product(context(), x, y); }
+
+  /// The sum so far. More may be added afterwards.
+  SAMEBITS_PER_BUILD T value() const {
+    const fp_mode_guard mode;
+    return value_of_sum(best_isa(), state_);
+  }
+
+ protected:
+  sum_state<T, Method> state_ = {};
+};
+
+}  // namespace detail
+
+template <detail::real T>
+class pairwise_accumulator : public detail::accumulator<T, pairwise_t> {};
+
+template <detail::real T>
+class kahan_accumulator : public detail::accumulator<T, kahan_t> {};
+
+/// Holds the real-number sum, so neither the order of the terms nor their split between accumulators matters.
+template <detail::real T>
+class exact_accumulator : public detail::accumulator<T, exact_t> {
+ public:
+  static constexpr std::size_t byte_size = detail::long_sum_bytes<T>::size;
+
+  /// Adds all that `other` holds.
+  SAMEBITS_PER_BUILD void merge(const exact_accumulator& other) {
+    const auto total = detail::merged(this->state_.sum, other.state_.sum);
+    if (!detail::is_in_range(total))
+      detail::refuse("exact_accumulator::merge", "the total is beyond the range of 2^64 terms");
+    this->state_ = {total, 1};
+  }
+
+  /// The same bytes for the same real sum, on every machine.
+  SAMEBITS_PER_BUILD std::array<std::byte, byte_size> to_bytes() const {
+    std::array<std::byte, byte_size> bytes{};
+    detail::long_sum_bytes<T>::write(this->state_.sum, reinterpret_cast<unsigned char*>(bytes.data()));
+    return bytes;
+  }
+
+  /// `bytes` is a contiguous range of any one-byte type. Throws argument_error if they are damaged, of another type,
+  /// or from a newer format.
+  template <detail::contiguous Bytes>
+    requires(sizeof(detail::range_element<Bytes>) == 1)
+  [[nodiscard]] SAMEBITS_PER_BUILD static exact_accumulator from_bytes(Bytes&& bytes) {
+    exact_accumulator result;
+    const auto* const first = reinterpret_cast<const unsigned char*>(detail::range_data(bytes));
+    result.state_ = {detail::long_sum_bytes<T>::read("exact_accumulator::from_bytes", first, detail::range_size(bytes)),
+                     1};
+    return result;
+  }
+};
+
+}  // namespace samebits

@@ -1,0 +1,48 @@
+// Moving partial sums between memory and registers.
+#pragma once
+
+#include "samebits/arith/sum_orders.hpp"
+#include "samebits/cpu/tuning.hpp"
+
+namespace samebits::detail::inline SAMEBITS_BUILD {
+
+/// The partial sum whose part `i` is `make(i)`.
+template <int Parts, class Make>
+SAMEBITS_INLINE auto partial_from(Make make) {
+  partial_sum<decltype(make(0)), Parts> result;
+  SAMEBITS_UNROLL
+  for (int i = 0; i < Parts; ++i) result.part[i] = make(i);
+  return result;
+}
+
+template <class V, int Parts>
+SAMEBITS_INLINE partial_sum<V, Parts> zero_partial() {
+  return partial_from<Parts>([](int /*part*/) SAMEBITS_INLINE_LAMBDA { return V::zero(); });
+}
+
+template <class V, int Parts>
+SAMEBITS_INLINE partial_sum<V, Parts> load_partial(const typename V::element* from, index_t part_step) {
+  return partial_from<Parts>([&](int i) SAMEBITS_INLINE_LAMBDA { return V::load(from + i * part_step); });
+}
+
+template <class V, int Parts>
+SAMEBITS_INLINE void store_partial(const partial_sum<V, Parts>& sum, typename V::element* to, index_t part_step) {
+  SAMEBITS_UNROLL
+  for (int i = 0; i < Parts; ++i) sum.part[i].store(to + i * part_step);
+}
+
+/// Asks for the memory `bytes` past `data`, which need not exist.
+SAMEBITS_INLINE void prefetch_past(const void* data, index_t bytes) {
+  // NOLINTNEXTLINE(performance-no-int-to-ptr): pointer arithmetic may not leave the array.
+  __builtin_prefetch(
+      reinterpret_cast<const void*>(reinterpret_cast<std::uintptr_t>(data) + static_cast<std::uintptr_t>(bytes)));
+}
+
+/// For a loop that reads `Bytes` at a time, in order.
+template <index_t Bytes>
+SAMEBITS_INLINE void prefetch_stream(const void* data) {
+  SAMEBITS_UNROLL
+  for (index_t line = 0; line < Bytes; line += line_bytes) prefetch_past(data, tuning::stream_ahead_bytes + line);
+}
+
+}  // namespace samebits::detail::inline SAMEBITS_BUILD

@@ -1,0 +1,177 @@
+// The sum of each column of a matrix, in whatever order its layout makes fast.
+#pragma once
+
+#include "samebits/core/scratch.hpp"
+#include "samebits/ops/product.hpp"
+#include "samebits/ops/sum.hpp"
+
+namespace samebits::detail::inline SAMEBITS_BUILD {
+
+/// Sums a chunk of columns side by side, a block of rows at a time. Each of the 32 lanes is a row of partial sums.
+template <class T, class Method>
+class side_by_side_sums {
+ public:
+  side_by_side_sums(isa target, const matrix_view<const T>& m)
+      : target_(target),
+        kernels_(kernels_for<column_sum_kernels<T, Method>>(target)),
+        m_(m),
+        // A copy of a block should stay in the cache.
+        chunk_(least(m.cols(), m.col_step() == 1 ? tuning::column_chunk_bytes / size_of<T> : 4 * panel_width<T>)),
+        dense_(m.col_step() == 1 && m.row_step() == m.cols() && m.rows() >= sum_lanes &&
+               m.cols() * size_of<T> <= tuning::column_chunk_bytes / 8),
+        lane_step_(dense_ ? chunk_ : round_up(chunk_, panel_width<T>)),
+        part_step_(round_up(sum_lanes * lane_step_, panel_width<T>) + panel_width<T>),
+        scratch_(lay_out(nullptr)) {
+    lay_out(scratch_.data());
+  }
+
+  void run(const vector_view<T>& out) {
+    for (index_t j = 0; j < m_.cols(); j += chunk_) {
+      const matrix_view<const T> part = m_.slice_cols(j, least(chunk_, m_.cols() - j));
+      T* const results = out.step() == 1 ? &out[j] : results_;
+      if constexpr (is_exact) {
+        sum_exactly(part, results);
+      } else {
+        sum_in_order(part, results);
+      }
+      for (index_t i = 0; out.step() != 1 && i < part.cols(); ++i) out[j + i] = results[i];
+    }
+  }
+
+ private:
+  static constexpr bool is_exact = std::same_as<Method, exact_t>;
+  static constexpr int parts = sum_order<Method>::parts;
+
+  index_t waiting_step() const { return round_up(chunk_, panel_width<T>); }
+
+  index_t lay_out(void* memory) {
+    const bool many_blocks = m_.rows() > sum_block;
+    const int levels =
+        many_blocks && !is_exact ? 64 - leading_zeros(static_cast<std::uint64_t>(m_.rows() / sum_block)) : 0;
+    carver pieces(memory);
+    lanes_ = pieces.take<T>(parts * part_step_);
+    waiting_ = pieces.take<T>(levels * parts * waiting_step());
+    results_ = pieces.take<T>(chunk_);
+    copy_ = pieces.take<T>(m_.col_step() == 1 ? 0 : least(m_.rows(), sum_block) * lane_step_);
+    totals_ = pieces.take<exact_state<T>>(many_blocks && is_exact ? chunk_ : 0);
+    return pieces.used();
+  }
+
+  partial_row<T> lane(index_t l) const { return {lanes_ + l * lane_step_, part_step_}; }
+  partial_row<T> waiting(int level) const { return {waiting_ + level * parts * waiting_step(), waiting_step()}; }
+
+  /// Leaves the block's values in lane 0.
+  void sum_block_of(matrix_view<const T> block) {
+    if (block.col_step() != 1) {
+      kernels_for<product_kernels<T>>(target_).pack(grid_of(block), block.rows(), block.cols(),
+                                                    {copy_, lane_step_, panel_width<T>});
+      block = strided(copy_, block.rows(), block.cols(), lane_step_, 1);
+    }
+    // Any order is right for an exact sum, and with a single lane there is nothing to fold.
+    if (is_exact && !dense_) return add_to_lanes(block, 1);
+    if (dense_) return sum_dense_block(block);
+    add_to_lanes(block, sum_lanes);
+    // Lanes past the last row hold +0, which joins without effect.
+    for (index_t w = sum_lanes / 2; w > 0; w /= 2) {
+      for (index_t l = 0; l < w && l + w < block.rows(); ++l)
+        kernels_.join(lane(l), lane(l), lane(l + w), block.cols());
+    }
+  }
+
+  void add_to_lanes(const matrix_view<const T>& block, index_t lanes) {
+    const index_t stride = lanes * tuning::rows_at_once;
+    for (index_t first = 0; first < block.rows(); first += stride) {
+      for (index_t l = 0; l < lanes && first + l < block.rows(); ++l) {
+        const index_t rows = least(tuning::rows_at_once, divide_up(block.rows() - first - l, lanes));
+        const index_t ahead = block.rows() <= sum_lanes ? chunk_ : (lanes == 1 ? stride : 1) * block.row_step();
+        kernels_.add_rows(lane(l), first == 0, &block(first + l, 0), lanes * block.row_step(), rows, block.cols(),
+                          ahead);
+      }
+    }
+  }
+
+  /// Narrow rows with nothing between them: 32 of them are one long row, which has all the lanes side by side.
+  void sum_dense_block(const matrix_view<const T>& block) {
+    const index_t cols = block.cols();
+    const index_t width = sum_lanes * cols;
+    const index_t whole = block.rows() / sum_lanes;
+    const index_t at_once = greatest(tuning::rows_at_once, tuning::stream_ahead_bytes / (width * size_of<T>));
+    if (whole == 0) kernels_.add_rows(lane(0), true, block.data(), 0, 0, width, 0);
+    for (index_t first = 0; first < whole; first += at_once) {
+      kernels_.add_rows(lane(0), first == 0, block.data() + first * width, width, least(at_once, whole - first), width,
+                        at_once * width);
+    }
+    if (block.rows() % sum_lanes != 0)
+      kernels_.add_rows(lane(0), false, block.data() + whole * width, 0, 1, block.rows() % sum_lanes * cols, 0);
+    for (index_t w = sum_lanes / 2; w > 0; w /= 2) kernels_.join(lane(0), lane(0), lane(w), w * cols);
+  }
+
+  void sum_in_order(const matrix_view<const T>& part, T* results) {
+    const index_t cols = part.cols();
+    const auto join = [&](int level) { kernels_.join(lane(0), waiting(level), lane(0), cols); };
+    const index_t earlier = (part.rows() - 1) / sum_block;
+    for (index_t b = 0; b < earlier; ++b) {
+      sum_block_of(part.slice_rows(b * sum_block, sum_block));
+      const partial_row<T> kept = waiting(climb_tree(b, join));
+      for (int p = 0; p < parts; ++p) {
+        __builtin_memcpy(kept.data + p * kept.part_step, lanes_ + p * part_step_,
+                         static_cast<std::size_t>(waiting_step()) * sizeof(T));
+      }
+    }
+    sum_block_of(part.slice_rows(earlier * sum_block, part.rows() - earlier * sum_block));
+    close_tree(earlier, join);
+    kernels_.results(lane(0), results, cols);
+  }
+
+  /// A block's two parts are usually its exact sum. Where the result is NaN they are not, and it is summed again.
+  void sum_exactly(const matrix_view<const T>& part, T* results) {
+    const index_t cols = part.cols();
+    const bool many_blocks = part.rows() > sum_block;
+    for (index_t j = 0; many_blocks && j < cols; ++j) totals_[j] = {};
+    for (index_t first = 0; first < part.rows(); first += sum_block) {
+      const matrix_view<const T> block = part.slice_rows(first, least(sum_block, part.rows() - first));
+      sum_block_of(block);
+      kernels_.results(lane(0), results, cols);
+      for (index_t j = 0; j < cols; ++j) {
+        if (is_nan_value(results[j])) {
+          if (many_blocks) add_terms<T>(target_, totals_[j], {block.col(j)});
+          if (!many_blocks) results[j] = total<exact_t, T>(target_, {block.col(j)});
+        } else if (many_blocks) {
+          make_room(totals_[j], 1);
+          add_term(totals_[j].sum, lanes_[j]);
+          add_term(totals_[j].sum, lanes_[part_step_ + j]);
+        }
+      }
+    }
+    for (index_t j = 0; many_blocks && j < cols; ++j) results[j] = rounded(totals_[j].sum);
+  }
+
+  isa target_;
+  const column_sum_kernels<T, Method>& kernels_;
+  matrix_view<const T> m_;
+  index_t chunk_;
+  bool dense_;
+  index_t lane_step_;
+  index_t part_step_;
+  T* lanes_ = nullptr;
+  T* waiting_ = nullptr;
+  T* results_ = nullptr;
+  T* copy_ = nullptr;
+  exact_state<T>* totals_ = nullptr;
+  thread_scratch scratch_;
+};
+
+template <class Method, class T>
+void sum_columns(isa target, const matrix_view<const T>& m, const vector_view<T>& out) {
+  const fp_mode_guard mode;
+  // Each exact sum on its own also pays for clearing and rounding a long sum.
+  const index_t long_column = tuning::short_row * (std::same_as<Method, pairwise_t> ? 1 : 6);
+  const bool columns_lie_together = absolute(m.row_step()) < absolute(m.col_step());
+  if (m.empty() || m.cols() == 1 || (columns_lie_together && m.rows() >= long_column)) {
+    for (index_t j = 0; j < m.cols(); ++j) out[j] = total<Method, T>(target, {m.col(j)});
+    return;
+  }
+  side_by_side_sums<T, Method>(target, m).run(out);
+}
+
+}  // namespace samebits::detail::inline SAMEBITS_BUILD

@@ -1,0 +1,147 @@
+// The driver of `exact` products: estimate each tile, keep the elements whose rounding that settles, and redo
+// the others without error.
+#pragma once
+
+#include "samebits/ops/packed_linear.hpp"
+#include "samebits/ops/product_estimate.hpp"
+#include "samebits/ops/unrounded_product.hpp"
+
+namespace samebits::detail::inline SAMEBITS_BUILD {
+
+/// It takes all its memory when it is made, for products of at most the size of `largest`.
+template <class T>
+class exact_product {
+ public:
+  exact_product(isa target, const product<T>& largest)
+      : estimate_(target, largest.rows, largest.cols, largest.depth),
+        unrounded_(target, largest.rows, largest.cols, largest.depth),
+        scratch_(lay_out(nullptr, largest)) {
+    lay_out(scratch_.data(), largest);
+  }
+
+  /// `b_lines` is B transposed.
+  void run(const product<T>& whole, const matrix_view<const T>& b_lines) {
+    const matrix_view<const T> a_lines =
+        strided(whole.a.data, whole.rows, whole.depth, whole.a.row_step, whole.a.col_step);
+    for (index_t i = 0; i < whole.rows; i += side) {
+      for (index_t j = 0; j < whole.cols; j += side) {
+        const tile part = {whole, i, j, a_lines.slice_rows(i, least(side, whole.rows - i)),
+                           b_lines.slice_rows(j, least(side, whole.cols - j))};
+        settle(part);
+        for (index_t r = 0; r < part.a.rows(); r += redo_side) {
+          for (index_t c = 0; c < part.b.rows(); c += redo_side)
+            redo(part, r, c, least(redo_side, part.a.rows() - r), least(redo_side, part.b.rows() - c));
+        }
+      }
+    }
+  }
+
+ private:
+  static constexpr index_t side = product_estimate<T>::side;
+  static constexpr index_t redo_side = unrounded_product<T>::side;
+
+  struct tile {
+    const product<T>& whole;
+    index_t first_row;
+    index_t first_col;
+    matrix_view<const T> a;
+    matrix_view<const T> b;
+
+    const T* start(index_t i, index_t j) const {
+      return whole.start.data == nullptr ? nullptr : whole.start.from(first_row + i, first_col + j).data;
+    }
+    T& c(index_t i, index_t j) const { return *whole.c.from(first_row + i, first_col + j).data; }
+  };
+
+  index_t lay_out(void* memory, const product<T>& largest) {
+    carver pieces(memory);
+    unsettled_ = pieces.take<bool>(least(largest.rows, side) * side);
+    sums_ = pieces.take<long_sum<T>>(least(largest.rows, redo_side) * least(largest.cols, redo_side));
+    return pieces.used();
+  }
+
+  /// An element that is not settled keeps its starting value.
+  void settle(const tile& part) {
+    const T alpha = part.whole.alpha;
+    const bool has_start = part.whole.start.data != nullptr;
+    const index_t cols = part.b.rows();
+    // The bound's own arithmetic must not underflow.
+    if (!is_finite_value(alpha) || absolute(exponent_above(alpha)) > 150) {
+      __builtin_memset(unsettled_, 1, static_cast<std::size_t>(part.a.rows() * side));
+      return;
+    }
+    estimate_.compute(part.a, part.b);
+    for (index_t i = 0; i < part.a.rows(); ++i) {
+      T values[side] = {};
+      for (index_t j = 0; has_start && j < cols; ++j) values[j] = *part.start(i, j);
+      estimate_.settle(i, alpha, has_start ? part.whole.beta : from_bits<T>(0), values);
+      bool* const unsettled = unsettled_ + i * side;
+      T* const c = &part.c(i, 0);
+      const index_t step = part.whole.c.col_step;
+      for (index_t j = 0; j < cols; ++j) {
+        unsettled[j] = to_bits(values[j]) == format<T>::nan;
+        if (!unsettled[j]) c[j * step] = values[j];
+      }
+    }
+  }
+
+  void redo(const tile& part, index_t row, index_t col, index_t rows, index_t cols) {  // NOLINT(misc-no-recursion)
+    const matrix_view<const bool> wanted = strided(unsettled_ + row * side + col, rows, cols, side, 1);
+    const auto for_each_wanted = [&](auto visit) {  // NOLINT(misc-no-recursion)
+      for (index_t i = 0; i < rows; ++i) {
+        for (index_t j = 0; j < cols; ++j) {
+          if (wanted(i, j)) visit(i, j);
+        }
+      }
+    };
+    index_t count = 0;
+    for_each_wanted([&](index_t /*i*/, index_t /*j*/) { ++count; });
+    if (count == 0) return;
+    // A few elements do not repay loading all the lines.
+    if (8 * count < rows + cols)
+      return for_each_wanted(
+          [&](index_t i, index_t j) { redo(part, row + i, col + j, 1, 1); });  // NOLINT(misc-no-recursion)
+    const matrix_view<long_sum<T>> sums = row_major(sums_, rows, cols);
+    for_each_wanted([&](index_t i, index_t j) { sums(i, j) = {}; });
+    unrounded_.add(part.a.slice_rows(row, rows), part.b.slice_rows(col, cols), sums, &wanted, count);
+    for_each_wanted([&](index_t i, index_t j) {
+      part.c(row + i, col + j) =
+          rounded_affine(sums(i, j), part.whole.alpha, part.whole.beta, part.start(row + i, col + j));
+    });
+  }
+
+  product_estimate<T> estimate_;
+  unrounded_product<T> unrounded_;
+  bool* unsettled_ = nullptr;
+  long_sum<T>* sums_ = nullptr;
+  thread_scratch scratch_;
+};
+
+template <class T>
+void multiply_unpacked(isa target, const product<T>& whole, const grid<const T>& b, exact_t /*method*/) {
+  // beta * c alone has one rounding under `blocked` too.
+  if (is_trivial(whole)) return multiply_unpacked(target, whole, b, blocked);
+  const fp_mode_guard mode;
+  exact_product<T>(target, whole).run(whole, strided(b.data, whole.cols, whole.depth, b.col_step, b.row_step));
+}
+
+/// Unpacks the weights of a tile's columns at a time.
+template <class T>
+void multiply_packed(isa target, const packed_linear<T>& layer, const matrix_view<const T>& x, const matrix_view<T>& y,
+                     exact_t /*method*/) {
+  if (layer.inputs == 0) return multiply_packed(target, layer, x, y, blocked);
+  const fp_mode_guard mode;
+  const index_t side = least(layer.padded_outputs(), product_estimate<T>::side);
+  const index_t step = side + panel_width<T>;
+  const thread_scratch unpacked(layer.inputs * step * size_of<T>);
+  T* const weights = static_cast<T*>(unpacked.data());
+  exact_product<T> multiplier(target, affine_product<T>(x, {}, y));
+  for (index_t j = 0; j < layer.outputs; j += side) {
+    const index_t cols = least(side, layer.outputs - j);
+    layer.unpack(j, cols, weights, step);
+    multiplier.run(affine_product<T>(x, {layer.data + j, cols, 1}, y.slice_cols(j, cols)),
+                   strided(weights, cols, layer.inputs, 1, step));
+  }
+}
+
+}  // namespace samebits::detail::inline SAMEBITS_BUILD

@@ -1,0 +1,35 @@
+// The rows of A, or the columns of B, as arrays.
+#pragma once
+
+#include "samebits/dispatch/exact_product.hpp"
+#include "samebits/ops/gemm.hpp"
+
+namespace samebits::detail::inline SAMEBITS_BUILD {
+
+/// The rows of `lines`, with adjacent elements: where they lie, or else copied to `buffer` with `step`.
+template <class T>
+matrix_view<const T> adjacent_lines(isa target, const matrix_view<const T>& lines, T* buffer, index_t step) {
+  if (lines.col_step() == 1) return lines;
+  kernels_for<product_kernels<T>>(target).pack(grid_of(lines), lines.rows(), lines.cols(),
+                                               {buffer, step, panel_width<T>});
+  return strided(buffer, lines.rows(), lines.cols(), step, 1);
+}
+
+/// The distance between buffered lines. The extra padding keeps them from sharing sets of the cache.
+SAMEBITS_INLINE index_t line_step_for(index_t length) {
+  return round_up(length, exact_product_padding) + exact_product_padding;
+}
+
+/// The least b with count <= 2^b.
+SAMEBITS_INLINE int bits_to_count(index_t count) {
+  return count <= 1 ? 0 : 64 - leading_zeros(static_cast<std::uint64_t>(count - 1));
+}
+
+/// c = a * b^T, or with `accumulate` c += a * b^T, in doubles.
+template <class Double = double>  // A template, so that only its users compile the double kernels.
+void multiply_lines(isa target, const matrix_view<const double>& a, const matrix_view<const double>& b,
+                    const matrix_view<double>& c, bool accumulate) {
+  multiply_unpacked<Double>(target, gemm_product<Double>(a, c, 1, accumulate ? 1 : 0), grid_of(b).flipped(), blocked);
+}
+
+}  // namespace samebits::detail::inline SAMEBITS_BUILD

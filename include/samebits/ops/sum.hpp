@@ -1,0 +1,123 @@
+// The drivers of sums over vectors of any stride. All of them need an fp_mode_guard.
+#pragma once
+
+#include "samebits/arith/blocked.hpp"
+#include "samebits/arith/long_sum.hpp"
+#include "samebits/core/fp_mode.hpp"
+#include "samebits/core/views.hpp"
+#include "samebits/dispatch/sums.hpp"
+
+namespace samebits::detail {
+
+/// A long sum, and how many additions it has had since it last carried.
+template <class T>
+struct exact_state {
+  long_sum<T> sum;
+  index_t additions;
+};
+
+/// What a sum under way keeps.
+template <class T, class Method>
+using sum_state = std::conditional_t<std::same_as<Method, exact_t>, exact_state<T>, ordered_state<T, Method>>;
+
+inline namespace SAMEBITS_BUILD {
+
+/// A sum's terms: the elements of `x`, or their products with those of `y`.
+template <class T>
+struct terms {
+  vector_view<const T> x;
+  const vector_view<const T>* y = nullptr;
+
+  SAMEBITS_INLINE bool adjacent() const { return x.step() == 1 && (y == nullptr || y->step() == 1); }
+  SAMEBITS_INLINE const T* y_data() const { return y == nullptr ? nullptr : y->data(); }
+};
+
+/// Elements [first, first + count) as an array, which is `buffer` if they have to be gathered.
+template <class T>
+SAMEBITS_INLINE const T* adjacent_piece(const vector_view<const T>& v, index_t first, index_t count, T* buffer) {
+  const T* const from = &v[first];
+  const index_t step = v.step();
+  if (step == 1) return from;
+  SAMEBITS_UNROLL_BY(4)
+  for (index_t i = 0; i < count; ++i) buffer[i] = from[i * step];
+  return buffer;
+}
+
+/// Calls `visit(x, y, count)` with the terms as arrays, in order: all at once, or gathered in pieces.
+template <index_t Piece = sum_block, class T, class Visit>
+void for_each_piece(const terms<T>& all, Visit visit) {
+  if (all.x.size() == 0) return;
+  if (all.adjacent()) return visit(all.x.data(), all.y_data(), all.x.size());
+  T buffers[2][Piece];
+  for (index_t first = 0; first < all.x.size(); first += Piece) {
+    const index_t count = least(Piece, all.x.size() - first);
+    visit(adjacent_piece(all.x, first, count, buffers[0]),
+          all.y == nullptr ? nullptr : adjacent_piece(*all.y, first, count, buffers[1]), count);
+  }
+}
+
+/// Carries first, if `count` more terms could overflow a limb.
+template <class T>
+SAMEBITS_INLINE void make_room(exact_state<T>& state, index_t count) {
+  if (state.additions + additions_per_term * count > additions_between_carries) {
+    carry(state.sum);
+    state.additions = 1;
+  }
+  state.additions += additions_per_term * count;
+}
+
+template <class T>
+void add_terms(isa target, exact_state<T>& state, const terms<T>& all) {
+  const auto& kernels = kernels_for<exact_sum_kernels<T>>(target);
+  for_each_piece(all, [&](const T* x, const T* y, index_t count) {
+    constexpr index_t most = index_t{1} << 26;
+    for (index_t first = 0; first < count; first += most) {
+      // A short block may take a few additions more than it has terms.
+      make_room(state, least(most, count - first) + 4);
+      kernels.add(state.sum, x + first, y == nullptr ? nullptr : y + first, least(most, count - first));
+    }
+  });
+}
+
+template <class T, class Method>
+void add_terms(isa target, ordered_state<T, Method>& state, const terms<T>& all) {
+  const auto& kernels = kernels_for<ordered_sum_kernels<T, Method>>(target);
+  for_each_piece(all, [&](const T* x, const T* y, index_t count) { kernels.add(state, x, y, count); });
+}
+
+template <class T>
+T value_of_sum(isa /*target*/, const exact_state<T>& state) {
+  return rounded(state.sum);
+}
+
+template <class T, class Method>
+T value_of_sum(isa target, const ordered_state<T, Method>& state) {
+  return kernels_for<ordered_sum_kernels<T, Method>>(target).value(state);
+}
+
+template <class Method, class T>
+__attribute__((noinline)) T total_through_state(isa target, const terms<T>& all) {
+  sum_state<T, Method> state = {};
+  add_terms(target, state, all);
+  return value_of_sum(target, state);
+}
+
+template <class Method, class T>
+SAMEBITS_INLINE T total(isa target, const terms<T>& all) {
+  if constexpr (std::same_as<Method, blocked_t>) {
+    const auto& kernels = kernels_for<vector_kernels<T>>(target);
+    T acc = from_bits<T>(0);
+    for_each_piece<blocked_order::depth * 64 / size_of<T>>(
+        all, [&](const T* x, const T* y, index_t count) { acc = kernels.blocked_dot(acc, x, y, count); });
+    return acc;
+  } else {
+    if constexpr (!std::same_as<Method, exact_t>) {
+      if (all.adjacent())
+        return kernels_for<ordered_sum_kernels<T, Method>>(target).total(all.x.data(), all.y_data(), all.x.size());
+    }
+    return total_through_state<Method>(target, all);
+  }
+}
+
+}  // namespace SAMEBITS_BUILD
+}  // namespace samebits::detail

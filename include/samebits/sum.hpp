@@ -1,0 +1,84 @@
+// Sums and dot products. A result depends on the values, their order and the method, and on nothing else.
+// Under `exact` it does not depend on the order either.
+//
+// x and y are contiguous ranges or vector views, of float or double. The method is `pairwise` (the default),
+// `kahan` or `exact`.
+#pragma once
+
+#include "samebits/context.hpp"
+#include "samebits/core/checks.hpp"
+#include "samebits/ops/column_sums.hpp"
+
+namespace samebits {
+namespace detail::inline SAMEBITS_BUILD {
+
+template <class Method>
+concept dot_method = sum_method<Method> || product_method<Method>;
+
+/// Sums the columns of `columns`, which is `m` or its transpose.
+template <class Method, class T>
+void checked_line_sums(const char* call, const context& ctx, const matrix_view<const T>& m,
+                       const matrix_view<const T>& columns, const vector_view<T>& out, const char* meaning) {
+  const argument in(call, "A", m);
+  const argument sums(call, "out", out);
+  sums.require_size(columns.cols(), meaning);
+  sums.require_apart(in);
+  sum_columns<Method>(ctx.target(), columns, out);
+}
+
+}  // namespace detail::inline SAMEBITS_BUILD
+
+template <detail::readable_vector X, detail::sum_method Method = pairwise_t>
+SAMEBITS_PER_BUILD inline detail::value_of<X> sum(const context& ctx, X&& x, Method /*method*/ = pairwise) {
+  const auto values = detail::checked_vector("sum", "x", x);
+  const detail::fp_mode_guard mode;
+  return detail::total<Method, detail::value_of<X>>(ctx.target(), {values});
+}
+
+template <detail::readable_vector X, detail::sum_method Method = pairwise_t>
+SAMEBITS_PER_BUILD inline detail::value_of<X> sum(X&& x, Method method = pairwise) {
+  return samebits::sum(context(), x, method);
+}
+
+/// The method may also be `blocked`, which gives the bits of that element of a matrix product.
+template <detail::readable_vector X, detail::dot_method Method = pairwise_t>
+SAMEBITS_PER_BUILD inline detail::value_of<X> dot(const context& ctx, X&& x, detail::vector_in<detail::value_of<X>> y,
+                                                  Method /*method*/ = pairwise) {
+  const auto left = detail::checked_vector("dot", "x", x);
+  const auto right = detail::checked_vector("dot", "y", y);
+  detail::require_equal_lengths("dot", left, right);
+  const detail::fp_mode_guard mode;
+  return detail::total<Method, detail::value_of<X>>(ctx.target(), {left, &right});
+}
+
+template <detail::readable_vector X, detail::dot_method Method = pairwise_t>
+SAMEBITS_PER_BUILD inline detail::value_of<X> dot(X&& x, detail::vector_in<detail::value_of<X>> y,
+                                                  Method method = pairwise) {
+  return samebits::dot(context(), x, y, method);
+}
+
+/// out[i] has the bits of the sum of row i alone.
+template <detail::writable_vector Out, detail::sum_method Method = pairwise_t>
+SAMEBITS_PER_BUILD void row_sums(const context& ctx, detail::matrix_in<detail::value_of<Out>> a, Out&& out,
+                                 Method /*method*/ = pairwise) {
+  detail::checked_line_sums<Method>("row_sums", ctx, a, transposed(a), detail::view_of(out), "one for each row of A");
+}
+
+template <detail::writable_vector Out, detail::sum_method Method = pairwise_t>
+SAMEBITS_PER_BUILD void row_sums(detail::matrix_in<detail::value_of<Out>> a, Out&& out, Method method = pairwise) {
+  samebits::row_sums(context(), a, out, method);
+}
+
+/// out[j] has the bits of the sum of column j alone.
+template <detail::writable_vector Out, detail::sum_method Method = pairwise_t>
+SAMEBITS_PER_BUILD void col_sums(const context& ctx, detail::matrix_in<detail::value_of<Out>> a, Out&& out,
+                                 Method /*method*/ = pairwise) {
+  detail::checked_line_sums<Method>("col_sums", ctx, a, a, detail::view_of(out), "one for each column of A");
+}
+
+template <detail::writable_vector Out, detail::sum_method Method = pairwise_t>
+SAMEBITS_PER_BUILD void col_sums(detail::matrix_in<detail::value_of<Out>> a, Out&& out, Method method = pairwise) {
+  samebits::col_sums(context(), a, out, method);
+}
+
+}  // namespace samebits
