@@ -19,9 +19,11 @@ void print_line(const std::string& work, const std::string& ours, double speed, 
   const double ratio = aim.on_time ? 1 / speed : speed;
   char verdict[32] = "";
   if (aim.bound != 0) {
-    std::snprintf(verdict, sizeof verdict, "%s %-4g %s", aim.on_time ? "<=" : ">=", aim.bound, (aim.on_time ? ratio <= aim.bound : ratio >= aim.bound) ? "met" : "MISSED");
+    std::snprintf(verdict, sizeof verdict, "%s %-4g %s", aim.on_time ? "<=" : ">=", aim.bound,
+                  (aim.on_time ? ratio <= aim.bound : ratio >= aim.bound) ? "met" : "MISSED");
   }
-  std::printf("%-46s %-14s %-5s %5.2f %-14s %s\n", work.c_str(), ours.c_str(), aim.on_time ? "time" : "speed", ratio, verdict, rivals.c_str());
+  std::printf("%-46s %-14s %-5s %5.2f %-14s %s\n", work.c_str(), ours.c_str(), aim.on_time ? "time" : "speed", ratio,
+              verdict, rivals.c_str());
 }
 
 struct group_mean {
@@ -35,7 +37,8 @@ struct group_mean {
 void add_row(row added) { rows().push_back(std::move(added)); }
 
 void print_report(const std::map<std::string, timing>& times) {
-  std::printf("\nMedians, +- half the distance between the quartiles. Ratios are samebits' over the fastest rival's.\n\n");
+  std::printf(
+      "\nMedians, +- half the distance between the quartiles. Ratios are samebits' over the fastest rival's.\n\n");
   std::printf("%-46s %-14s %-11s %-14s %s\n", "work", "samebits", "ratio", "target", "rivals");
   std::map<std::string, group_mean> groups;
   for (const row& r : rows()) {
@@ -60,7 +63,8 @@ void print_report(const std::map<std::string, timing>& times) {
     mean = {r.group_aim, mean.sum_of_logs + std::log(speed), mean.rows + 1};
   }
   for (const auto& [name, mean] : groups) {
-    print_line(name, "", std::exp(mean.sum_of_logs / mean.rows), mean.aim, "geometric mean of " + std::to_string(mean.rows) + " rows");
+    print_line(name, "", std::exp(mean.sum_of_logs / mean.rows), mean.aim,
+               "geometric mean of " + std::to_string(mean.rows) + " rows");
   }
 }
 

@@ -23,7 +23,8 @@ void add_gru_row(index_t input, index_t hidden, index_t steps, index_t batch, do
   const std::string work = "gru " + std::to_string(input) + " -> " + std::to_string(hidden) + ", " +
                            std::to_string(steps) + " steps, batch " + std::to_string(batch);
   compare(
-      {work, speed_at_least(least_speed)}, [=] { return std::make_shared<gru_problem>(gru_problem{input, hidden, steps, batch}); }, our_gru);
+      {work, speed_at_least(least_speed)},
+      [=] { return std::make_shared<gru_problem>(gru_problem{input, hidden, steps, batch}); }, our_gru);
 }
 
 }  // namespace

@@ -70,7 +70,9 @@ class library {
   std::string version;
 
  private:
-  std::tuple<maker<gemm_problem<float>>, maker<gemm_problem<double>>, maker<gru_problem>, maker<sum_problem<float>>, maker<sum_problem<double>>, maker<line_sums_problem<float>>, maker<line_sums_problem<double>>> makers_;
+  std::tuple<maker<gemm_problem<float>>, maker<gemm_problem<double>>, maker<gru_problem>, maker<sum_problem<float>>,
+             maker<sum_problem<double>>, maker<line_sums_problem<float>>, maker<line_sums_problem<double>>>
+      makers_;
 };
 
 /// Those that are linked in. Each peer's source adds itself.

@@ -13,7 +13,10 @@ namespace sb = samebits;
 
 template <class T, class Method = sb::blocked_t>
 task our_gemm(gemm_problem<T>& p) {
-  return [&p] { sb::gemm(sb::row_major(p.a.data(), p.m, p.k), sb::row_major(p.b.data(), p.k, p.n), sb::row_major(p.out.data(), p.m, p.n), Method()); };
+  return [&p] {
+    sb::gemm(sb::row_major(p.a.data(), p.m, p.k), sb::row_major(p.b.data(), p.k, p.n),
+             sb::row_major(p.out.data(), p.m, p.n), Method());
+  };
 }
 
 template <class T, class Method>
@@ -40,7 +43,8 @@ task plain_gemm(gemm_problem<T>& p) {
     std::fill(p.out.begin(), p.out.end(), T{0});
     for (index_t i = 0; i < p.m; ++i) {
       for (index_t k = 0; k < p.k; ++k) {
-        for (index_t j = 0; j < p.n; ++j) p.out.data()[i * p.n + j] += p.a.data()[i * p.k + k] * p.b.data()[k * p.n + j];
+        for (index_t j = 0; j < p.n; ++j)
+          p.out.data()[i * p.n + j] += p.a.data()[i * p.k + k] * p.b.data()[k * p.n + j];
       }
     }
   };

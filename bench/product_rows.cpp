@@ -1,6 +1,5 @@
 #include <samebits/exact_matrix.hpp>
 
-
 #include "comparison.hpp"
 #include "ours.hpp"
 
@@ -11,7 +10,8 @@ template <class T>
 void add_square_rows(const std::string& type) {
   for (const index_t n : {64, 100, 256, 511, 1024}) {
     const auto make = [n] { return std::make_shared<gemm_problem<T>>(gemm_problem<T>{n, n, n}); };
-    compare({"gemm " + type + " " + std::to_string(n), speed_at_least(n == 256 || n == 1024 ? 0.9 : 0)}, make, our_gemm<T>);
+    compare({"gemm " + type + " " + std::to_string(n), speed_at_least(n == 256 || n == 1024 ? 0.9 : 0)}, make,
+            our_gemm<T>);
   }
 }
 
@@ -34,11 +34,14 @@ void spread(gemm_problem<float>& p) {
 
 /// The product goes into an exact matrix, and is not rounded.
 task our_unrounded_gemm(gemm_problem<float>& p) {
-  return [&p, sums = sb::exact_matrix<float>(p.m, p.n)]() mutable { sums.add_product(sb::row_major(p.a.data(), p.m, p.k), sb::row_major(p.b.data(), p.k, p.n)); };
+  return [&p, sums = sb::exact_matrix<float>(p.m, p.n)]() mutable {
+    sums.add_product(sb::row_major(p.a.data(), p.m, p.k), sb::row_major(p.b.data(), p.k, p.n));
+  };
 }
 
 template <class T>
-void add_exact_row(const row& described, index_t m, index_t n, index_t k, void (*change)(gemm_problem<T>&), maker<gemm_problem<T>> ours = our_gemm<T, sb::exact_t>) {
+void add_exact_row(const row& described, index_t m, index_t n, index_t k, void (*change)(gemm_problem<T>&),
+                   maker<gemm_problem<T>> ours = our_gemm<T, sb::exact_t>) {
   const auto make = [=] {
     auto problem = std::make_shared<gemm_problem<T>>(gemm_problem<T>{m, n, k});
     if (change != nullptr) change(*problem);
@@ -57,7 +60,8 @@ void add_product_rows() {
   add_exact_row<float>({"exact gemm float 512, cancelling", time_at_most(40)}, 512, 512, 512, cancel);
   add_exact_row<double>({"exact gemm double 512, cancelling", time_at_most(40)}, 512, 512, 512, cancel);
   add_exact_row<float>({"exact gemm float 192 x 92 x 1792, spread", time_at_most(30)}, 192, 92, 1792, spread);
-  add_exact_row<float>({"exact matrix float 192 x 92 x 1792, spread", time_at_most(30)}, 192, 92, 1792, spread, our_unrounded_gemm);
+  add_exact_row<float>({"exact matrix float 192 x 92 x 1792, spread", time_at_most(30)}, 192, 92, 1792, spread,
+                       our_unrounded_gemm);
 }
 
 }  // namespace bench

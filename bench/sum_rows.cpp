@@ -24,7 +24,8 @@ const T* wide_values(index_t count) {
     buffer<T> made = zeros<T>(count);
     for (T& value : made) {
       const T significand = std::uniform_real_distribution<T>(1, 2)(engine);
-      value = std::ldexp(engine() % 2 == 0 ? significand : -significand, std::uniform_int_distribution(limits::min_exponent, limits::max_exponent - 12)(engine));
+      value = std::ldexp(engine() % 2 == 0 ? significand : -significand,
+                         std::uniform_int_distribution(limits::min_exponent, limits::max_exponent - 12)(engine));
     }
     return made;
   }();
@@ -33,7 +34,12 @@ const T* wide_values(index_t count) {
 
 template <class T, class Method>
 void add_sum_row(const row& described, index_t n, bool is_dot = false) {
-  compare(described, [=] { return std::make_shared<sum_problem<T>>(sum_problem<T>{values<T, 1>(), is_dot ? values<T, 2>() : nullptr, n}); }, our_sum<T, Method>);
+  compare(
+      described,
+      [=] {
+        return std::make_shared<sum_problem<T>>(sum_problem<T>{values<T, 1>(), is_dot ? values<T, 2>() : nullptr, n});
+      },
+      our_sum<T, Method>);
 }
 
 template <class T, class Method>
@@ -53,8 +59,11 @@ void add_line_rows(const std::string& name) {
   for (const bool of_rows : {true, false}) {
     for (const index_t cols : {4, 100, 5000, 7'500'000}) {
       const index_t rows = longest / cols;
-      const std::string work = std::string(of_rows ? "row" : "col") + "_sums " + name + " " + std::to_string(rows) + " x " + std::to_string(cols);
-      const auto make = [=] { return std::make_shared<line_sums_problem<T>>(line_sums_problem<T>{values<T, 1>(), rows, cols, of_rows}); };
+      const std::string work = std::string(of_rows ? "row" : "col") + "_sums " + name + " " + std::to_string(rows) +
+                               " x " + std::to_string(cols);
+      const auto make = [=] {
+        return std::make_shared<line_sums_problem<T>>(line_sums_problem<T>{values<T, 1>(), rows, cols, of_rows});
+      };
       compare({work, time_at_most(0)}, make, our_line_sums<T, Method>, {"flat sum", flat_sum<T>});
     }
   }
@@ -65,7 +74,9 @@ void add_rows_of(const std::string& type) {
   const auto title = [&](const char* what, index_t n) { return what + (" " + type + " ") + std::to_string(n); };
   for (const bool is_dot : {false, true}) {
     for (const index_t n : {index_t{1000}, index_t{10'000}, index_t{100'000}, index_t{1'000'000}, longest}) {
-      add_sum_row<T, sb::pairwise_t>({title(is_dot ? "pairwise dot" : "pairwise sum", n), time_at_most(1.15), "pairwise sum and dot", time_at_most(1)}, n, is_dot);
+      add_sum_row<T, sb::pairwise_t>({title(is_dot ? "pairwise dot" : "pairwise sum", n), time_at_most(1.15),
+                                      "pairwise sum and dot", time_at_most(1)},
+                                     n, is_dot);
     }
   }
   const double out_of_cache = sb::context().target() == sb::isa::avx512 ? 1.1 : 1.5;
@@ -75,7 +86,8 @@ void add_rows_of(const std::string& type) {
     add_sum_row<T, sb::exact_t>({title("exact sum", n), aim}, n);
   }
   constexpr index_t n = 1'000'000;
-  compare({title("exact sum", n) + ", all exponents", time_at_most(2.5)}, [] { return std::make_shared<sum_problem<T>>(sum_problem<T>{wide_values<T>(n), nullptr, n}); },
+  compare({title("exact sum", n) + ", all exponents", time_at_most(2.5)},
+          [] { return std::make_shared<sum_problem<T>>(sum_problem<T>{wide_values<T>(n), nullptr, n}); },
           our_sum<T, sb::exact_t>, {"plain loop", plain_sum<T>});
 }
 

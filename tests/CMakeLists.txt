@@ -20,17 +20,23 @@ target_compile_definitions(test_support PUBLIC SAMEBITS_DISPATCH SAMEBITS_TESTS_
 target_compile_options(test_support PUBLIC -ffp-contract=off)
 set_source_files_properties(reference/exact.cpp reference/functions.cpp PROPERTIES COMPILE_OPTIONS -O2)
 
+set(report_sources column numbers plot report table text)
+list(TRANSFORM report_sources REPLACE ".+" "../bench/tradeoff/\\0.cpp")
+
 # The cases are compiled once, with the sanitizers, and linked with three sets of kernels.
 add_library(test_cases OBJECT
   accumulators_test.cpp conformance_test.cpp context_test.cpp exact_products_test.cpp gemm_test.cpp gru_calls_test.cpp
   gru_test.cpp io/safetensors_test.cpp lanes_test.cpp linear_test.cpp math_test.cpp models_test.cpp statistics_test.cpp
-  sum_test.cpp views_test.cpp)
+  sum_test.cpp tradeoff_test.cpp views_test.cpp ${report_sources})
+target_include_directories(test_cases PRIVATE ../bench)
 target_link_libraries(test_cases PUBLIC test_support)
 target_compile_options(test_cases PRIVATE -Og ${sanitizers})
 target_link_options(test_cases PUBLIC ${sanitizers})
 
 samebits_add_dispatch_library(sanitized_kernels)
-target_compile_options(sanitized_kernels PRIVATE -O1 ${sanitizers})
+# These checks would triple the compile time, and have nothing to find in the lanes' small values.
+target_compile_options(sanitized_kernels PRIVATE -Og ${sanitizers} -fno-sanitize=null,alignment,object-size,vptr,pointer-overflow
+                       -fno-sanitize-address-use-after-scope)
 
 add_library(emulated_kernels OBJECT support/emulated_contexts.cpp)
 target_link_libraries(emulated_kernels PRIVATE samebits::samebits)

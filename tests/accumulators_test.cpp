@@ -71,7 +71,7 @@ TEMPLATE_TEST_CASE("exact accumulators give the same bytes for any order, split 
   for (int round = 0; round < 100; ++round) {
     auto x = test::hard_values<T>(rng, test::hard_length(rng));
     accumulator whole;
-    whole.add(x);
+    whole.add(test::contexts()[0], x);
     test::shuffle(rng, x);
     std::vector<accumulator> parts(static_cast<std::size_t>(rng.between(1, 6)));
     const std::size_t allocations = test::allocated().count;

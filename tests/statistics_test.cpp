@@ -59,8 +59,8 @@ TEST_CASE("mean and variance reach NIST's certified values, as far as the stored
     double deviation = NAN;
     std::vector<double> x;
     for (std::string line; std::getline(file, line);) {
-      if (line.find("ybar:") != std::string::npos) mean = std::stod(line.substr(line.find("ybar:") + 5));
-      if (line.find(" s: ") != std::string::npos) deviation = std::stod(line.substr(line.find(" s: ") + 3));
+      if (line.starts_with("Sample Mean")) mean = std::stod(line.substr(line.rfind(':') + 1));
+      if (line.starts_with("Sample Standard Deviation")) deviation = std::stod(line.substr(line.rfind(':') + 1));
       if (line.find("-----") != std::string::npos) x.clear();
       double value = 0;
       if (std::istringstream(line) >> value) x.push_back(value);

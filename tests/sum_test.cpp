@@ -79,6 +79,14 @@ TEMPLATE_TEST_CASE("the exact sum is right on both sides of every limit on a blo
     for (const sb::context& ctx : test::contexts()) {
       CAPTURE(sb::name(ctx.target()), span);
       REQUIRE(bits(sb::sum(ctx, x, sb::exact)) == bits(x[500]));
+      // A block's range is guessed from the block before, here just too low, just right or too high.
+      for (const T before : {T{0.125}, T{0.25}, T{1}}) {
+        auto longer = test::filled<T>(1024);
+        longer[0] = before;
+        longer[1] = -before;
+        longer.insert(longer.end(), x.begin(), x.end());
+        REQUIRE(bits(sb::sum(ctx, longer, sb::exact)) == bits(x[500]));
+      }
     }
   }
 }

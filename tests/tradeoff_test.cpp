@@ -43,7 +43,9 @@ TEST_CASE("the report reads a column as people save it") {
     CAPTURE(bytes);
     CHECK(tradeoff::read_column(bytes, choice).values == std::vector{1.5, -2000.25, 3.0});
   }
-  CHECK(tradeoff::read_column("Title\nx\n1\n\n2\n", {}).account == "2 values from lines 3 to 5, with a decimal point; line 1 is a title, \"Title\"; line 2 is the header; 1 lines are blank or comments");
+  CHECK(tradeoff::read_column("Title\nx\n1\n\n2\n", {}).account ==
+        "2 values from lines 3 to 5, with a decimal point; line 1 is a title, \"Title\"; line 2 is the header; 1 lines "
+        "are blank or comments");
 }
 
 TEST_CASE("the report names the line and the cause, and drops no row") {
@@ -70,13 +72,19 @@ TEST_CASE("the report names the line and the cause, and drops no row") {
       {{"\xff\xfe\x31"}, "is not valid UTF-16LE"},
   };
   for (const auto& each : cases) {
-    CHECK_THAT(test::error_of<std::runtime_error>([&] { tradeoff::read_column(each.first.bytes, each.first.choice); }), Catch::Contains(each.second));
+    CHECK_THAT(test::error_of<std::runtime_error>([&] { tradeoff::read_column(each.first.bytes, each.first.choice); }),
+               Catch::Contains(each.second));
   }
 }
 
 TEST_CASE("the report names the cheapest reproducible method, and keeps names as text") {
   const std::string name = "</text><script>\"a\" & b\\\x01";
-  const tradeoff::experiment sum = {"sum", "float", "10", INFINITY, {{"Eigen", false, 0, 1}, {"pairwise", true, INFINITY, 2}, {"kahan", true, 1, 3}, {"exact", true, 0, 4}}};
+  const tradeoff::experiment sum = {
+      "sum",
+      "float",
+      "10",
+      INFINITY,
+      {{"Eigen", false, 0, 1}, {"pairwise", true, INFINITY, 2}, {"kahan", true, 1, 3}, {"exact", true, 0, 4}}};
   CHECK(sum.cheapest(1)->method == "kahan");
   const tradeoff::report results = {"a CPU", 0, {{name + "\xff", name, ""}}, {sum}};
   const auto json = nlohmann::json::parse(tradeoff::as_json(results));

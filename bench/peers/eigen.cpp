@@ -15,7 +15,10 @@ using aligned = Eigen::Map<Plain, Eigen::Aligned64>;
 
 template <class T>
 task gemm(gemm_problem<T>& p) {
-  return [&p] { aligned<matrix<T>>(p.out.data(), p.m, p.n).noalias() = aligned<matrix<T>>(p.a.data(), p.m, p.k) * aligned<matrix<T>>(p.b.data(), p.k, p.n); };
+  return [&p] {
+    aligned<matrix<T>>(p.out.data(), p.m, p.n).noalias() =
+        aligned<matrix<T>>(p.a.data(), p.m, p.k) * aligned<matrix<T>>(p.b.data(), p.k, p.n);
+  };
 }
 
 template <class T>
@@ -28,7 +31,8 @@ task sum(sum_problem<T>& p) {
 template <class T>
 task line_sums(line_sums_problem<T>& p) {
   using values = aligned<const matrix<T>>;
-  if (p.of_rows) return [&p] { aligned<vector<T>>(p.out.data(), p.rows) = values(p.a, p.rows, p.cols).rowwise().sum(); };
+  if (p.of_rows)
+    return [&p] { aligned<vector<T>>(p.out.data(), p.rows) = values(p.a, p.rows, p.cols).rowwise().sum(); };
   return [&p] { aligned<matrix<T>>(p.out.data(), 1, p.cols) = values(p.a, p.rows, p.cols).colwise().sum(); };
 }
 
@@ -41,7 +45,8 @@ std::string version() {
   return number + "; " + Eigen::SimdInstructionSetsInUse();
 }
 
-const bool added = add_peer({"Eigen", version(), &gemm<float>, &gemm<double>, &sum<float>, &sum<double>, &line_sums<float>, &line_sums<double>});
+const bool added = add_peer({"Eigen", version(), &gemm<float>, &gemm<double>, &sum<float>, &sum<double>,
+                             &line_sums<float>, &line_sums<double>});
 
 }  // namespace
 }  // namespace bench

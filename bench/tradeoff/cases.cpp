@@ -16,7 +16,9 @@ using namespace bench;
 template <class T>
 const char* const type_name = sizeof(T) == 4 ? "float" : "double";
 
-std::string case_name(const experiment& e, const measurement& m) { return e.operation + " " + e.type + " " + e.size + " condition " + short_number(e.condition) + "/" + m.method; }
+std::string case_name(const experiment& e, const measurement& m) {
+  return e.operation + " " + e.type + " " + e.size + " condition " + short_number(e.condition) + "/" + m.method;
+}
 
 template <class T>
 double ulps_between(T found, T right) {
@@ -24,7 +26,8 @@ double ulps_between(T found, T right) {
   if (found == right || (std::isnan(found) && std::isnan(right))) return 0;
   if (!std::isfinite(found) || !std::isfinite(right)) return INFINITY;
   const int exponent = std::max(right == 0 ? INT32_MIN : std::ilogb(right), limits::min_exponent - 1);
-  return static_cast<double>(std::ldexp(std::abs(static_cast<long double>(found) - right), limits::digits - 1 - exponent));
+  return static_cast<double>(
+      std::ldexp(std::abs(static_cast<long double>(found) - right), limits::digits - 1 - exponent));
 }
 
 template <class Problem>
@@ -32,8 +35,9 @@ using method_list = std::vector<std::pair<std::string, maker<Problem>>>;
 
 /// `ours` ends with `exact`, which gives the correctly rounded results. `magnitudes` has the terms' magnitudes.
 template <class Problem>
-experiment measure(experiment e, const std::shared_ptr<Problem>& problem, Problem magnitudes, maker<Problem> plain, const method_list<Problem>& ours) {
-  ours.back().second(*problem)();
+experiment measure(experiment e, const std::shared_ptr<Problem>& problem, Problem magnitudes, maker<Problem> plain,
+                   const method_list<Problem>& ours) {
+  ours.back().second (*problem)();
   ours.back().second(magnitudes)();
   const auto right = problem->out;
   std::vector<double> conditions;
@@ -45,7 +49,7 @@ experiment measure(experiment e, const std::shared_ptr<Problem>& problem, Proble
   e.condition = conditions[conditions.size() / 2];
 
   const auto add = [&](const std::string& method, maker<Problem> make, bool reproducible) {
-    make(*problem)();
+    make (*problem)();
     double worst = 0;
     for (std::size_t i = 0; i < right.size(); ++i) worst = std::max(worst, ulps_between(problem->out[i], right[i]));
     e.methods.push_back({method, reproducible, worst});
@@ -72,15 +76,18 @@ experiment measure_sum(buffer<T> x, buffer<T> y) {
   };
   const owning magnitudes{magnitudes_of(x), magnitudes_of(y)};
   const std::shared_ptr<owning> data(new owning{std::move(x), std::move(y)});
-  method_list<sum_problem<T>> ours = {{"pairwise", our_sum<T, sb::pairwise_t>}, {"kahan", our_sum<T, sb::kahan_t>}, {"exact", our_sum<T, sb::exact_t>}};
+  method_list<sum_problem<T>> ours = {
+      {"pairwise", our_sum<T, sb::pairwise_t>}, {"kahan", our_sum<T, sb::kahan_t>}, {"exact", our_sum<T, sb::exact_t>}};
   if (!data->y.empty()) ours.insert(ours.begin() + 1, {"blocked", our_sum<T, sb::blocked_t>});
-  return measure<sum_problem<T>>({data->y.empty() ? "sum" : "dot", type_name<T>, std::to_string(data->x.size()), 0, {}}, {data, &data->problem}, magnitudes.problem, plain_sum<T>, ours);
+  return measure<sum_problem<T>>({data->y.empty() ? "sum" : "dot", type_name<T>, std::to_string(data->x.size()), 0, {}},
+                                 {data, &data->problem}, magnitudes.problem, plain_sum<T>, ours);
 }
 
 template <class T>
 experiment measure_gemm(const gemm_problem<T>& p) {
   const std::string size = std::to_string(p.m) + "x" + std::to_string(p.n) + "x" + std::to_string(p.k);
-  return measure<gemm_problem<T>>({"gemm", type_name<T>, size, 0, {}}, std::make_shared<gemm_problem<T>>(p), {p.m, p.n, p.k, magnitudes_of(p.a), magnitudes_of(p.b)}, plain_gemm<T>,
+  return measure<gemm_problem<T>>({"gemm", type_name<T>, size, 0, {}}, std::make_shared<gemm_problem<T>>(p),
+                                  {p.m, p.n, p.k, magnitudes_of(p.a), magnitudes_of(p.b)}, plain_gemm<T>,
                                   {{"blocked", our_gemm<T>}, {"exact", our_gemm<T, sb::exact_t>}});
 }
 
@@ -131,11 +138,13 @@ template <class T>
 void add_generated(std::vector<experiment>& all, const std::string& operation) {
   std::fprintf(stderr, "measuring errors: %s, %s\n", operation.c_str(), type_name<T>);
   const auto conditions = sizeof(T) == 4 ? std::vector{1.0, 1e3, 1e6, 1e10} : std::vector{1.0, 1e6, 1e14, 1e22};
-  for (const index_t n : operation == "gemm" ? std::vector<index_t>{64, 256} : std::vector<index_t>{1000, 100'000, 10'000'000}) {
+  for (const index_t n :
+       operation == "gemm" ? std::vector<index_t>{64, 256} : std::vector<index_t>{1000, 100'000, 10'000'000}) {
     for (const double condition : conditions) {
       // The largest size is there to show the time out of cache, and all its data is kept at once.
       if (n == 10'000'000 && condition != conditions[1]) continue;
-      all.push_back(operation == "gemm" ? conditioned_gemm<T>(n, condition) : conditioned_sum<T>(n, condition, operation == "dot"));
+      all.push_back(operation == "gemm" ? conditioned_gemm<T>(n, condition)
+                                        : conditioned_sum<T>(n, condition, operation == "dot"));
     }
   }
 }

@@ -45,14 +45,17 @@ void set_option(options& o, const std::string& name, const std::string& value) {
   } else if (name == "--decimal") {
     o.choice.decimal_mark = one_of<char>(name, value, {{"point", '.'}, {"comma", ','}});
   } else if (name == "--delimiter") {
-    o.choice.delimiter = one_of<char>(name, value, {{"comma", ','}, {"semicolon", ';'}, {"tab", '\t'}, {"bar", '|'}, {"space", ' '}, {"none", no_delimiter}});
+    o.choice.delimiter = one_of<char>(
+        name, value,
+        {{"comma", ','}, {"semicolon", ';'}, {"tab", '\t'}, {"bar", '|'}, {"space", ' '}, {"none", no_delimiter}});
   } else if (name == "--type") {
     o.type = one_of<std::string>(name, value, {{"float", "float"}, {"double", "double"}});
   } else if (name == "--out") {
     o.out = value;
   } else if (name == "--ulps") {
     o.ulps = parse_number(value, '.').value_or(-1);
-    if (o.ulps < 0 || std::isinf(o.ulps)) throw std::invalid_argument("--ulps is \"" + value + "\", but must be a number from 0 up");
+    if (o.ulps < 0 || std::isinf(o.ulps))
+      throw std::invalid_argument("--ulps is \"" + value + "\", but must be a number from 0 up");
   } else {
     throw std::invalid_argument("unknown option " + name + "; see bench/run --help");
   }
@@ -75,7 +78,8 @@ options parse(const std::vector<std::string>& arguments) {
       set_option(o, argument, *at);
     }
   }
-  if (!o.file && (!o.choice.column.empty() || o.choice.decimal_mark != 0 || o.choice.delimiter != 0)) throw std::invalid_argument("--column, --decimal and --delimiter need a file");
+  if (!o.file && (!o.choice.column.empty() || o.choice.decimal_mark != 0 || o.choice.delimiter != 0))
+    throw std::invalid_argument("--column, --decimal and --delimiter need a file");
   return o;
 }
 
@@ -91,7 +95,9 @@ column read_file(const std::string& path, const column_choice& choice) try {
 
 /// The types that can hold the values.
 std::string usable_type(const std::vector<double>& values, const std::string& wanted) {
-  const auto beyond = std::find_if(values.begin(), values.end(), [](double v) { return std::abs(v) > FLT_MAX || (v != 0 && static_cast<float>(v) == 0); });
+  const auto beyond = std::find_if(values.begin(), values.end(), [](double v) {
+    return std::abs(v) > FLT_MAX || (v != 0 && static_cast<float>(v) == 0);
+  });
   if (beyond == values.end() || wanted == "double") return wanted;
   const std::string cause = "the value " + short_number(*beyond) + " is beyond the range of float";
   if (wanted == "float") throw std::invalid_argument(cause);
@@ -109,13 +115,16 @@ void write(const std::filesystem::path& path, const std::string& text) {
 void run(const options& o) {
   bench::set_flags(o.benchmark_flags);
   report results = {bench::describe_machine(), o.ulps, {}, {}};
-  results.machine += bench::peers().empty() ? "; Eigen is MISSING" : "; Eigen " + bench::peers()[0].version.substr(0, bench::peers()[0].version.find(';'));
+  results.machine += bench::peers().empty()
+                         ? "; Eigen is MISSING"
+                         : "; Eigen " + bench::peers()[0].version.substr(0, bench::peers()[0].version.find(';'));
   std::cout << results.machine << std::endl;  // NOLINT(performance-avoid-endl): progress goes to the other stream.
   if (o.file) {
     const column given = read_file(*o.file, o.choice);
     results.source = {*o.file, given.name, given.account};
     std::cout.precision(17);
-    std::cout << printable(*o.file + ", " + given.name + ": " + given.account) << "\nTheir exact sum in double is " << samebits::sum(given.values, samebits::exact) << "\n";
+    std::cout << printable(*o.file + ", " + given.name + ": " + given.account) << "\nTheir exact sum in double is "
+              << samebits::sum(given.values, samebits::exact) << "\n";
     results.experiments = experiments_on(given.values, usable_type(given.values, o.type));
   } else {
     results.experiments = generated_experiments(o.type);

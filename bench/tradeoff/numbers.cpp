@@ -15,7 +15,8 @@ void ungroup(std::string& text, std::size_t start, char decimal_mark) {
   if (at == std::string::npos || at == start || at - start > 3 || text[start] == '0') return;
   const char mark = text[at];
   if (mark == decimal_mark || std::string_view(".,' ").find(mark) == std::string_view::npos) return;
-  while (at < text.size() && text[at] == mark && std::min(text.find_first_not_of(digits, at + 1), text.size()) == at + 4) {
+  while (at < text.size() && text[at] == mark &&
+         std::min(text.find_first_not_of(digits, at + 1), text.size()) == at + 4) {
     text.erase(at, 1);
     at += 3;
   }
@@ -25,7 +26,9 @@ void ungroup(std::string& text, std::size_t start, char decimal_mark) {
 
 std::optional<double> parse_number(const std::string& text, char decimal_mark) {
   std::string plain = text;
-  for (const auto& [from, to] : {std::pair{"\u2212", "-"}, {"\u00a0", " "}, {"\u202f", " "}, {"\u2009", " "}, {"\u2019", "'"}}) plain = replaced(std::move(plain), from, to);
+  for (const auto& [from, to] :
+       {std::pair{"\u2212", "-"}, {"\u00a0", " "}, {"\u202f", " "}, {"\u2009", " "}, {"\u2019", "'"}})
+    plain = replaced(std::move(plain), from, to);
   const std::size_t start = plain.starts_with('-') || plain.starts_with('+') ? 1 : 0;
   const bool hexadecimal = plain.compare(start, 2, "0x") == 0 || plain.compare(start, 2, "0X") == 0;
   ungroup(plain, start, decimal_mark);

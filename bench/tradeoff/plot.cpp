@@ -18,7 +18,9 @@ constexpr double top_margin = 95;
 
 /// Okabe and Ito's colours, which most colour-blind readers can tell apart.
 const char* colour_of(const std::string& method) {
-  static const std::map<std::string, const char*> colours = {{"naive loop", "#999999"}, {"Eigen", "#000000"}, {"pairwise", "#0072b2"}, {"blocked", "#56b4e9"}, {"kahan", "#009e73"}, {"exact", "#d55e00"}};
+  static const std::map<std::string, const char*> colours = {{"naive loop", "#999999"}, {"Eigen", "#000000"},
+                                                             {"pairwise", "#0072b2"},   {"blocked", "#56b4e9"},
+                                                             {"kahan", "#009e73"},      {"exact", "#d55e00"}};
   const auto found = colours.find(method);
   return found != colours.end() ? found->second : "#cc79a7";
 }
@@ -26,18 +28,24 @@ const char* colour_of(const std::string& method) {
 class canvas {
  public:
   void text(double x, double y, const std::string& content, const char* style = "text-anchor='middle'") {
-    const std::string escaped = replaced(replaced(replaced(printable(content), "&", "&amp;"), "<", "&lt;"), ">", "&gt;");
+    const std::string escaped =
+        replaced(replaced(replaced(printable(content), "&", "&amp;"), "<", "&lt;"), ">", "&gt;");
     body_ << "<text x='" << x << "' y='" << y << "' " << style << ">" << escaped << "</text>\n";
   }
   void line(double x1, double y1, double x2, double y2, const char* colour, bool dashed = false) {
-    body_ << "<line x1='" << x1 << "' y1='" << y1 << "' x2='" << x2 << "' y2='" << y2 << "' stroke='" << colour << (dashed ? "' stroke-dasharray='4 3" : "") << "'/>\n";
+    body_ << "<line x1='" << x1 << "' y1='" << y1 << "' x2='" << x2 << "' y2='" << y2 << "' stroke='" << colour
+          << (dashed ? "' stroke-dasharray='4 3" : "") << "'/>\n";
   }
-  void dot(double x, double y, const char* colour) { body_ << "<circle cx='" << x << "' cy='" << y << "' r='3' fill='" << colour << "'/>\n"; }
+  void dot(double x, double y, const char* colour) {
+    body_ << "<circle cx='" << x << "' cy='" << y << "' r='3' fill='" << colour << "'/>\n";
+  }
 
   std::string document(double width, double height) const {
     std::ostringstream out;
-    out << "<svg xmlns='http://www.w3.org/2000/svg' width='" << width << "' height='" << height << "' font-family='sans-serif' font-size='11' stroke-width='1.5'>\n"
-        << "<rect width='100%' height='100%' fill='white'/>\n" << body_.str() << "</svg>\n";
+    out << "<svg xmlns='http://www.w3.org/2000/svg' width='" << width << "' height='" << height
+        << "' font-family='sans-serif' font-size='11' stroke-width='1.5'>\n"
+        << "<rect width='100%' height='100%' fill='white'/>\n"
+        << body_.str() << "</svg>\n";
     return out.str();
   }
 
@@ -65,14 +73,18 @@ void draw(canvas& svg, const panel& p, double left, double top) {
       if (std::isfinite(power) && !p.from_zero) low = std::min(low, std::floor(power));
     }
   }
-  const auto y_of = [&](double power) { return top + plot_height * (high - std::clamp(power, low, high)) / (high - low); };
+  const auto y_of = [&](double power) {
+    return top + plot_height * (high - std::clamp(power, low, high)) / (high - low);
+  };
   svg.text(left + plot_width / 2, top - 10, p.title, "text-anchor='middle' font-weight='bold'");
   svg.text(left + plot_width / 2, top + plot_height + 32, p.x_title);
   const int tick = 1 + static_cast<int>(high - low) / 7;
   for (auto power = static_cast<int>(low); power <= high; power += p.from_zero && power < 0 ? 1 : tick) {
     svg.line(left, y_of(power), left + plot_width, y_of(power), "#e5e5e5");
     const bool crowded = p.from_zero && power == 0 && high > 12;
-    if (!crowded) svg.text(left - 5, y_of(power) + 4, p.from_zero && power < 0 ? "0" : short_number(std::pow(10, power)), "text-anchor='end'");
+    if (!crowded)
+      svg.text(left - 5, y_of(power) + 4, p.from_zero && power < 0 ? "0" : short_number(std::pow(10, power)),
+               "text-anchor='end'");
   }
   const double step = plot_width / static_cast<double>(p.points.size());
   for (std::size_t i = 0; i < p.points.size(); ++i) {
@@ -97,7 +109,8 @@ void draw(canvas& svg, const panel& p, double left, double top) {
 double error_of(const experiment& /*e*/, const measurement& m) { return m.ulps; }
 
 double relative_time(const experiment& e, const measurement& m) {
-  const auto usual = std::find_if(e.methods.begin(), e.methods.end(), [](const measurement& each) { return each.reproducible; });
+  const auto usual =
+      std::find_if(e.methods.begin(), e.methods.end(), [](const measurement& each) { return each.reproducible; });
   return m.seconds > 0 && usual->seconds > 0 ? m.seconds / usual->seconds : NAN;
 }
 
@@ -122,12 +135,15 @@ std::pair<panel, panel> panels_of(const std::vector<const experiment*>& group) {
 
 std::string as_svg(const report& results) {
   canvas svg;
-  svg.text(20, 22, results.source ? results.source->file + ": " + results.source->column : "Error and time of each method", "font-size='15' font-weight='bold'");
+  svg.text(20, 22,
+           results.source ? results.source->file + ": " + results.source->column : "Error and time of each method",
+           "font-size='15' font-weight='bold'");
   svg.text(20, 40, results.machine + ". Dashed methods are not reproducible.", "");
   std::vector<std::vector<const experiment*>> groups;
   std::vector<std::string> legend;
   for (const experiment& e : results.experiments) {
-    if (groups.empty() || groups.back()[0]->operation != e.operation || groups.back()[0]->type != e.type) groups.emplace_back();
+    if (groups.empty() || groups.back()[0]->operation != e.operation || groups.back()[0]->type != e.type)
+      groups.emplace_back();
     groups.back().push_back(&e);
     for (const measurement& m : e.methods) {
       if (std::find(legend.begin(), legend.end(), m.method) != legend.end()) continue;

@@ -9,10 +9,14 @@
 namespace tradeoff {
 namespace {
 
-std::string padded(const std::string& text, std::size_t width) { return text + std::string(text.size() < width ? width - text.size() : 1, ' '); }
+std::string padded(const std::string& text, std::size_t width) {
+  return text + std::string(text.size() < width ? width - text.size() : 1, ' ');
+}
 
 /// JSON has no infinity.
-nlohmann::ordered_json finite_or_null(double value) { return std::isfinite(value) ? nlohmann::ordered_json(value) : nullptr; }
+nlohmann::ordered_json finite_or_null(double value) {
+  return std::isfinite(value) ? nlohmann::ordered_json(value) : nullptr;
+}
 
 }  // namespace
 
@@ -23,7 +27,8 @@ std::string short_number(double value) {
 }
 
 std::string as_table(const report& results) {
-  std::string text = "Each cell is microseconds / error in ulps. The last is the cheapest reproducible method within " + short_number(results.wanted_ulps) + " ulps.\n";
+  std::string text = "Each cell is microseconds / error in ulps. The last is the cheapest reproducible method within " +
+                     short_number(results.wanted_ulps) + " ulps.\n";
   std::string heading;
   for (const experiment& e : results.experiments) {
     std::string own = "\n" + e.operation + ", " + e.type + "\n" + padded("size", 16) + padded("condition", 11);
@@ -42,15 +47,28 @@ std::string as_table(const report& results) {
 
 std::string as_json(const report& results) {
   using json = nlohmann::ordered_json;
-  json root = {{"machine", results.machine}, {"wanted_ulps", results.wanted_ulps}, {"source", nullptr}, {"experiments", json::array()}};
-  if (results.source) root["source"] = {{"file", results.source->file}, {"column", results.source->column}, {"account", results.source->account}};
+  json root = {{"machine", results.machine},
+               {"wanted_ulps", results.wanted_ulps},
+               {"source", nullptr},
+               {"experiments", json::array()}};
+  if (results.source)
+    root["source"] = {
+        {"file", results.source->file}, {"column", results.source->column}, {"account", results.source->account}};
   for (const experiment& e : results.experiments) {
     json methods = json::array();
     for (const measurement& m : e.methods) {
-      methods.push_back({{"method", m.method}, {"reproducible", m.reproducible}, {"seconds", m.seconds > 0 ? json(m.seconds) : nullptr}, {"ulps", finite_or_null(m.ulps)}});
+      methods.push_back({{"method", m.method},
+                         {"reproducible", m.reproducible},
+                         {"seconds", m.seconds > 0 ? json(m.seconds) : nullptr},
+                         {"ulps", finite_or_null(m.ulps)}});
     }
     const measurement* const best = e.cheapest(results.wanted_ulps);
-    root["experiments"].push_back({{"operation", e.operation}, {"type", e.type}, {"size", e.size}, {"condition", finite_or_null(e.condition)}, {"cheapest", best != nullptr ? json(best->method) : nullptr}, {"methods", methods}});
+    root["experiments"].push_back({{"operation", e.operation},
+                                   {"type", e.type},
+                                   {"size", e.size},
+                                   {"condition", finite_or_null(e.condition)},
+                                   {"cheapest", best != nullptr ? json(best->method) : nullptr},
+                                   {"methods", methods}});
   }
   return root.dump(2, ' ', false, json::error_handler_t::replace) + "\n";
 }

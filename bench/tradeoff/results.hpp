@@ -30,7 +30,8 @@ struct experiment {
   const measurement* cheapest(double ulps) const {
     const measurement* best = nullptr;
     for (const measurement& m : methods) {
-      if (m.reproducible && m.seconds > 0 && m.ulps <= ulps && (best == nullptr || m.seconds < best->seconds)) best = &m;
+      if (m.reproducible && m.seconds > 0 && m.ulps <= ulps && (best == nullptr || m.seconds < best->seconds))
+        best = &m;
     }
     return best;
   }

@@ -10,7 +10,8 @@ namespace {
 
 class splitter {
  public:
-  splitter(const std::string& text, char delimiter) : text_(replaced(replaced(text, "\r\n", "\n"), "\r", "\n")), delimiter_(delimiter) {}
+  splitter(const std::string& text, char delimiter)
+      : text_(replaced(replaced(text, "\r\n", "\n"), "\r", "\n")), delimiter_(delimiter) {}
 
   table split() {
     for (; at_ < text_.size(); ++at_, ++line_) {
@@ -33,7 +34,9 @@ class splitter {
 
  private:
   /// Not "#N/A", which is a spreadsheet's missing value, nor a header's "#".
-  bool is_comment() const { return text_.compare(at_, 2, "# ") == 0 || text_.compare(at_, 2, "#\n") == 0 || text_.compare(at_, 4, "sep=") == 0; }
+  bool is_comment() const {
+    return text_.compare(at_, 2, "# ") == 0 || text_.compare(at_, 2, "#\n") == 0 || text_.compare(at_, 4, "sep=") == 0;
+  }
   bool at_line_end() const { return at_ == text_.size() || text_[at_] == '\n'; }
   bool at_delimiter() const { return text_[at_] == delimiter_ || (delimiter_ == ' ' && text_[at_] == '\t'); }
 
@@ -80,7 +83,9 @@ table split_table(const std::string& text, char delimiter) { return splitter(tex
 std::size_t usual_width(const table& split) {
   std::map<std::size_t, std::size_t> counts = {{0, 0}};
   for (const table_row& row : split.rows) ++counts[row.cells.size()];
-  return std::max_element(counts.rbegin(), counts.rend(), [](const auto& a, const auto& b) { return a.second < b.second; })->first;
+  return std::max_element(counts.rbegin(), counts.rend(),
+                          [](const auto& a, const auto& b) { return a.second < b.second; })
+      ->first;
 }
 
 }  // namespace tradeoff

@@ -11,7 +11,8 @@ namespace {
 
 std::optional<std::string> converted(std::string bytes, const char* encoding) {
   iconv_t converter = iconv_open("UTF-8", encoding);
-  if (reinterpret_cast<std::intptr_t>(converter) == -1) throw std::runtime_error(std::string("this system cannot convert from ") + encoding);
+  if (reinterpret_cast<std::intptr_t>(converter) == -1)
+    throw std::runtime_error(std::string("this system cannot convert from ") + encoding);
   std::string text(3 * bytes.size(), '\0');
   char* in = bytes.data();
   char* out = text.data();
@@ -36,7 +37,8 @@ const char* wide_encoding(std::string_view bytes) {
 }  // namespace
 
 std::string decode(const std::string& bytes) {
-  if (bytes.starts_with("PK\x03\x04") || bytes.starts_with("\xd0\xcf\x11\xe0")) throw std::runtime_error("is a spreadsheet or an archive; save the sheet as CSV");
+  if (bytes.starts_with("PK\x03\x04") || bytes.starts_with("\xd0\xcf\x11\xe0"))
+    throw std::runtime_error("is a spreadsheet or an archive; save the sheet as CSV");
   const char* const wide = wide_encoding(bytes);
   auto text = converted(bytes, wide != nullptr ? wide : "UTF-8");
   if (!text && wide != nullptr) throw std::runtime_error(std::string("is not valid ") + wide + "; it may be truncated");

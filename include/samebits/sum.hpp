@@ -29,31 +29,33 @@ void checked_line_sums(const char* call, const context& ctx, const matrix_view<c
 }  // namespace detail::inline SAMEBITS_BUILD
 
 template <detail::readable_vector X, detail::sum_method Method = pairwise_t>
-SAMEBITS_PER_BUILD inline detail::value_of<X> sum(const context& ctx, X&& x, Method /*method*/ = pairwise) {
-  const auto values = detail::checked_vector("sum", "x", x);
+SAMEBITS_PER_BUILD SAMEBITS_INLINE detail::value_of<X> sum(const context& ctx, X&& x, Method /*method*/ = pairwise) {
+  // Not const, or GCC keeps it in memory.
+  auto values = detail::checked_vector("sum", "x", x);
   const detail::fp_mode_guard mode;
-  return detail::total<Method, detail::value_of<X>>(ctx.target(), {values});
+  return detail::total<Method, detail::value_of<X>>(ctx.target(), values);
 }
 
 template <detail::readable_vector X, detail::sum_method Method = pairwise_t>
-SAMEBITS_PER_BUILD inline detail::value_of<X> sum(X&& x, Method method = pairwise) {
+SAMEBITS_PER_BUILD SAMEBITS_INLINE detail::value_of<X> sum(X&& x, Method method = pairwise) {
   return samebits::sum(context(), x, method);
 }
 
 /// The method may also be `blocked`, which gives the bits of that element of a matrix product.
 template <detail::readable_vector X, detail::dot_method Method = pairwise_t>
-SAMEBITS_PER_BUILD inline detail::value_of<X> dot(const context& ctx, X&& x, detail::vector_in<detail::value_of<X>> y,
-                                                  Method /*method*/ = pairwise) {
-  const auto left = detail::checked_vector("dot", "x", x);
-  const auto right = detail::checked_vector("dot", "y", y);
+SAMEBITS_PER_BUILD SAMEBITS_INLINE detail::value_of<X> dot(const context& ctx, X&& x,
+                                                           detail::vector_in<detail::value_of<X>> y,
+                                                           Method /*method*/ = pairwise) {
+  auto left = detail::checked_vector("dot", "x", x);
+  auto right = detail::checked_vector("dot", "y", y);
   detail::require_equal_lengths("dot", left, right);
   const detail::fp_mode_guard mode;
-  return detail::total<Method, detail::value_of<X>>(ctx.target(), {left, &right});
+  return detail::total<Method, detail::value_of<X>>(ctx.target(), left, right);
 }
 
 template <detail::readable_vector X, detail::dot_method Method = pairwise_t>
-SAMEBITS_PER_BUILD inline detail::value_of<X> dot(X&& x, detail::vector_in<detail::value_of<X>> y,
-                                                  Method method = pairwise) {
+SAMEBITS_PER_BUILD SAMEBITS_INLINE detail::value_of<X> dot(X&& x, detail::vector_in<detail::value_of<X>> y,
+                                                           Method method = pairwise) {
   return samebits::dot(context(), x, y, method);
 }
 

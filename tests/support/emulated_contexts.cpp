@@ -22,8 +22,8 @@ namespace test {
 const std::vector<samebits::context>& contexts() {
   using namespace samebits::detail;
   using kernels = product_kernels<float>;
-  if (opaque(&prebuilt_kernels<kernels, samebits::isa::portable>)() !=
-      &implementation<kernels, emulated_avx512>::table) {
+  if (opaque(&prebuilt<kernels, samebits::isa::portable>::table)->multiply !=
+      implementation<kernels, emulated_avx512>::multiply) {
     throw std::logic_error("the linker took the real portable kernels");
   }
   static const std::vector<samebits::context> one = {samebits::context({.target = samebits::isa::portable})};

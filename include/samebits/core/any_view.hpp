@@ -8,9 +8,10 @@
 
 namespace samebits::detail::inline SAMEBITS_BUILD {
 
+// Field by field: GCC would copy two with one wide load, which stalls on the narrow stores that just made them.
 template <class T>
 SAMEBITS_INLINE vector_view<T> view_of(const vector_view<T>& view) {
-  return view;
+  return {view.data(), view.size(), view.step()};
 }
 template <class T>
 SAMEBITS_INLINE matrix_view<T> view_of(const matrix_view<T>& view) {

@@ -33,7 +33,7 @@ class argument {
 
   /// For a view that is not compared with another.
   template <class View>
-  __attribute__((noinline)) static void check(const char* call, const char* name, View view) {
+  static void check(const char* call, const char* name, const View& view) {
     const argument checked(call, name, view);
   }
 
@@ -151,14 +151,21 @@ class argument {
   footprint place_;
 };
 
+/// Takes the view in pieces, so that its caller can keep them in registers.
+template <class T>
+__attribute__((noinline)) void check_vector(const char* call, const char* name, T* data, index_t size, index_t step) {
+  argument::check(call, name, strided(data, size, step));
+}
+
 /// A range or vector view as a view of constants, once it is checked.
 template <class Data>
 SAMEBITS_INLINE vector_view<const value_of<Data>> checked_vector(const char* call, const char* name, Data& data) {
-  const vector_view<const value_of<Data>> view = detail::view_of(data);
+  auto view = detail::view_of(data);
   // The usual case needs no more than this, and a short sum would notice the rest.
-  if (view.step() != 1 || view.data() == nullptr || static_cast<std::uint64_t>(view.size()) >> 48 != 0)
-    argument::check(call, name, view);
-  return view;
+  if (view.step() != 1 || view.data() == nullptr || static_cast<std::uint64_t>(view.size()) >> 48 != 0) {
+    check_vector<const value_of<Data>>(call, name, view.data(), view.size(), view.step());
+  }
+  return {view.data(), view.size(), view.step()};
 }
 
 template <class T>

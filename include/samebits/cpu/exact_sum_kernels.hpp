@@ -25,65 +25,86 @@ struct implementation<exact_sum_kernels<T>, Target> {
   /// The last level is a plain sum, which has all 53 bits.
   static constexpr int last_level_bits = 53 - block_bits;
 
+  static constexpr int no_top = INT32_MIN;
+
   /// One call's destination.
   struct summing {
     long_sum<T>& sum;
     bool may_use_bins;
-    /// How far ahead of the block in hand to prefetch, in bytes.
-    index_t ahead;
+    /// Of the latest block. Products of doubles have two runs of terms.
+    int tops[2] = {no_top, no_top};
     exponent_bins bins;
 
-    summing(long_sum<T>& to, index_t count)
-        : sum(to), may_use_bins(count >= tuning::binned_terms), ahead(count > block ? block * size_of<T> : 0) {}
+    summing(long_sum<T>& to, index_t count) : sum(to), may_use_bins(count >= tuning::binned_terms) {}
   };
 
-  /// Returns false, having added nothing, if it met a NaN.
+  /// The anchors must be normal numbers.
+  SAMEBITS_INLINE static bool has_anchors(int top) { return top > -900 && top < 1000; }
+
+  /// For terms below 2^top.
   template <int Levels>
-  static bool add_in_levels(summing& to, const double* x, index_t count, int top) {
+  struct levels {
     D anchors[Levels];
-    D levels[Levels];
-    SAMEBITS_UNROLL
-    for (int l = 0; l < Levels; ++l)
-      levels[l] = anchors[l] = l + 1 < Levels ? D::broadcast(anchor_for_unit(top - (l + 1) * level_bits)) : D::zero();
-    const index_t ahead = to.ahead;
-    for_each_vector<D>(count, [&](index_t i, auto load) SAMEBITS_INLINE_LAMBDA {
+    D sums[Levels];
+
+    static constexpr int span = (Levels - 1) * level_bits + last_level_bits;
+
+    SAMEBITS_INLINE explicit levels(int top) {
       SAMEBITS_UNROLL
-      for (index_t line = 0; line < D::width * size_of<double>; line += line_bytes) prefetch_past(x + i, ahead + line);
-      D rest = load(x);
+      for (int l = 0; l < Levels; ++l)
+        sums[l] = anchors[l] = l + 1 < Levels ? D::broadcast(anchor_for_unit(top - (l + 1) * level_bits)) : D::zero();
+    }
+
+    SAMEBITS_INLINE void add(D rest) {
       SAMEBITS_UNROLL
       for (int l = 0; l + 1 < Levels; ++l) {
-        const two_parts<D> step = ordered_two_sum(levels[l], rest);
-        levels[l] = step.high;
+        two_parts<D> step = ordered_two_sum(sums[l], rest);
+        sums[l] = step.high;
         rest = step.low;
       }
-      levels[Levels - 1] = levels[Levels - 1] + rest;
-    });
-    SAMEBITS_UNROLL
-    for (int l = 0; l < Levels; ++l) {
-      const double total = sum_of_lanes(levels[l] - anchors[l]);
-      if (l == 0 && !is_finite_value(total)) return false;
-      add_term(to.sum, total);
+      sums[Levels - 1] = sums[Levels - 1] + rest;
     }
-    return true;
+
+    /// A NaN term has made the totals NaN, which is right.
+    SAMEBITS_INLINE void flush(long_sum<T>& sum) const {
+      SAMEBITS_UNROLL
+      for (int l = 0; l < Levels; ++l) add_term(sum, sum_of_lanes(sums[l] - anchors[l]));
+    }
+  };
+
+  template <int Levels>
+  static void add_in_levels(long_sum<T>& sum, const double* x, index_t count, int top) {
+    levels<Levels> parts(top);
+    for_each_vector<D>(count, [&](index_t /*i*/, auto load) SAMEBITS_INLINE_LAMBDA { parts.add(load(x)); });
+    parts.flush(sum);
   }
 
-  /// `spare_bits` at the bottom of every term are known to be 0.
-  static void add_doubles(summing& to, const double* x, index_t count, int spare_bits) {
+  /// Sums in two levels while it finds the range, guessing that from the block before, so that the usual block is
+  /// read once. `spare_bits` at the bottom of every term are known to be 0.
+  static void add_doubles(summing& to, const double* x, index_t count, int spare_bits, int& latest_top) {
+    const int expected = latest_top == no_top ? exponent_above(x[0]) + 6 : latest_top + 2;
+    const int guess = has_anchors(expected) ? expected : 0;
+    levels<2> parts(guess);
     range_finder<D> finder;
-    for_each_vector<D>(count, [&](index_t /*i*/, auto load) SAMEBITS_INLINE_LAMBDA { finder.see(load(x)); });
+    for_each_vector<D>(count, [&](index_t i, auto load) SAMEBITS_INLINE_LAMBDA {
+      prefetch_stream<D::width * size_of<double>>(x + i);
+      D terms = load(x);
+      finder.see(terms);
+      parts.add(terms);
+    });
     const bit_range range = finder.range();
-    const int span = range.top - (range.bottom + spare_bits);
-    // The anchors must be normal numbers.
-    if (range.top < 1000 && range.top > -900) {
-      if (span <= level_bits + last_level_bits && add_in_levels<2>(to, x, count, range.top)) return;
-      if (span <= 2 * level_bits + last_level_bits && add_in_levels<3>(to, x, count, range.top)) return;
-      if (span <= 3 * level_bits + last_level_bits && add_in_levels<4>(to, x, count, range.top)) return;
-    }
+    const int bottom = range.bottom + spare_bits;
+    latest_top = range.top;
+    if (range.top <= guess && guess - bottom <= levels<2>::span) return parts.flush(to.sum);
+    if (has_anchors(range.top) && range.top - bottom <= levels<3>::span)
+      return add_in_levels<3>(to.sum, x, count, range.top);
+    if (has_anchors(range.top) && range.top - bottom <= levels<4>::span)
+      return add_in_levels<4>(to.sum, x, count, range.top);
     if (to.may_use_bins) return to.bins.add(to.sum, x, count);
     for (index_t i = 0; i < count; ++i) add_term(to.sum, x[i]);
   }
 
-  static void add_block(summing& to, const double* x, index_t count) { add_doubles(to, x, count, 0); }
+  static void add_block(summing& to, const double* x, index_t count) { add_doubles(to, x, count, 0, to.tops[0]); }
 
   /// Floats usually add up in double without any error, which their range proves afterwards.
   static void add_block(summing& to, const float* x, index_t count) {
@@ -100,7 +121,7 @@ struct implementation<exact_sum_kernels<T>, Target> {
     if (!range.special && range.top - range.bottom <= last_level_bits) return add_term(to.sum, sum_of_lanes(total));
     double wide[block];
     for_each_vector<V>(count, [&](index_t i, auto load) SAMEBITS_INLINE_LAMBDA { widen(load(x)).store(wide + i); });
-    add_doubles(to, wide, count, 53 - 24);
+    add_doubles(to, wide, count, 53 - 24, to.tops[0]);
   }
 
   /// The product of two floats is exact in double.
@@ -111,7 +132,7 @@ struct implementation<exact_sum_kernels<T>, Target> {
       prefetch_stream<1>(y + i);
       (widen(load(x)) * widen(load(y))).store(products + i);
     });
-    add_doubles(to, products, count, 53 - 48);
+    add_doubles(to, products, count, 53 - 48, to.tops[0]);
   }
 
   /// The product of two doubles is two doubles, unless it is too large or too small.
@@ -137,8 +158,8 @@ struct implementation<exact_sum_kernels<T>, Target> {
       for (index_t i = 0; i < count; ++i) add_product_term(to.sum, x[i], y[i]);
       return;
     }
-    add_doubles(to, high, count, 0);
-    add_doubles(to, low, count, 0);
+    add_doubles(to, high, count, 0, to.tops[0]);
+    add_doubles(to, low, count, 0, to.tops[1]);
   }
 
   static void add(long_sum<T>& sum, const T* x, const T* y, index_t count) {

@@ -22,8 +22,9 @@ struct implementation<ordered_sum_kernels<T, Method>, Target> {
   template <bool Careful, bool Prefetch, class... In>
   SAMEBITS_INLINE static void add_pass(partial* lanes, index_t count, const In*... in) {
     index_t i = 0;
+    SAMEBITS_UNROLL_BY(2)
     for (; i + index_t{per_pass} * V::width <= count; i += sum_lanes) {
-      if constexpr (Prefetch) (prefetch_stream<per_pass * V::width * size_of<T>>(in + i), ...);
+      if constexpr (Prefetch) (prefetch_stream<per_pass * V::width * size_of<T>, (parts > 1)>(in + i), ...);
       SAMEBITS_UNROLL
       for (index_t v = 0; v < per_pass; ++v)
         lanes[v] = order::template add<Careful>(lanes[v], V::load(in + i + v * V::width)...);
@@ -45,7 +46,7 @@ struct implementation<ordered_sum_kernels<T, Method>, Target> {
   SAMEBITS_INLINE static void add_terms(partial (&lanes)[vectors], index_t count, const In*... in) {
     SAMEBITS_UNROLL_BY(2)
     for (index_t first = 0; first < vectors; first += per_pass) {
-      const index_t skipped = least(first * V::width, count);
+      const index_t skipped = first == 0 ? 0 : least(first * V::width, count);
       partial before[per_pass];
       partial after[per_pass];
       SAMEBITS_UNROLL
@@ -116,11 +117,13 @@ struct implementation<ordered_sum_kernels<T, Method>, Target> {
     }
   }
 
-  /// Prefetching costs load slots, which data in the cache would miss.
   template <class... In>
   SAMEBITS_INLINE static void add_blocks(state_type& state, index_t blocks, const In*... in) {
-    if (blocks * sum_block * size_of<T> >= tuning::streamed_bytes) return add_whole_blocks<true>(state, blocks, in...);
-    add_whole_blocks<false>(state, blocks, in...);
+    if constexpr (parts == 1) {
+      if (blocks * sum_block * size_of<T> < tuning::streamed_bytes)
+        return add_whole_blocks<false>(state, blocks, in...);
+    }
+    add_whole_blocks<true>(state, blocks, in...);
   }
 
   template <class... In>

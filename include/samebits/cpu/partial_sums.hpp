@@ -32,17 +32,18 @@ SAMEBITS_INLINE void store_partial(const partial_sum<V, Parts>& sum, typename V:
 }
 
 /// Asks for the memory `bytes` past `data`, which need not exist.
+template <bool IntoL1 = true>
 SAMEBITS_INLINE void prefetch_past(const void* data, index_t bytes) {
-  // NOLINTNEXTLINE(performance-no-int-to-ptr): pointer arithmetic may not leave the array.
-  __builtin_prefetch(
-      reinterpret_cast<const void*>(reinterpret_cast<std::uintptr_t>(data) + static_cast<std::uintptr_t>(bytes)));
+  const std::uintptr_t address = reinterpret_cast<std::uintptr_t>(data) + static_cast<std::uintptr_t>(bytes);
+  __builtin_prefetch(reinterpret_cast<const void*>(address), 0, IntoL1 ? 3 : 2);  // NOLINT(performance-no-int-to-ptr)
 }
 
-/// For a loop that reads `Bytes` at a time, in order.
-template <index_t Bytes>
+/// For a loop that reads `Bytes` at a time, in order. A `Busy` one has too much work to hide a trip to the L2 cache.
+template <index_t Bytes, bool Busy = true>
 SAMEBITS_INLINE void prefetch_stream(const void* data) {
   SAMEBITS_UNROLL
-  for (index_t line = 0; line < Bytes; line += line_bytes) prefetch_past(data, tuning::stream_ahead_bytes + line);
+  for (index_t line = 0; line < Bytes; line += line_bytes)
+    prefetch_past<Busy>(data, tuning::stream_ahead_bytes / (Busy ? 1 : 2) + line);
 }
 
 }  // namespace samebits::detail::inline SAMEBITS_BUILD

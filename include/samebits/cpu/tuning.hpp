@@ -38,14 +38,21 @@ inline constexpr index_t copied_rows = 48;
 /// With at most this many columns, the vectors run down the rows.
 inline constexpr index_t few_columns = 4;
 
-/// Sums prefetch this far ahead, in arrays of at least `streamed_bytes`.
+/// Sums prefetch this far ahead. A plain one does so only from `streamed_bytes` on: in the cache it would lose.
 inline constexpr index_t stream_ahead_bytes = 4 << 10;
-inline constexpr index_t streamed_bytes = 4 << 20;
+inline constexpr index_t streamed_bytes = 32 << 20;
 /// Column sums take this much of each row at a time, and this many rows of a lane at once.
-inline constexpr index_t column_chunk_bytes = 4 << 10;
+inline constexpr index_t column_chunk_bytes = 32 << 10;
 inline constexpr index_t rows_at_once = 4;
-/// Rows shorter than this are summed side by side, like columns.
-inline constexpr index_t short_row = 48;
+/// Dense rows up to this long are read in one run through memory.
+inline constexpr index_t dense_row_bytes = 512;
+/// Up to this many rows are summed in registers.
+inline constexpr int rows_in_registers = 8;
+/// What column sums copy or fold at once, where it should stay in the L1 cache.
+inline constexpr index_t column_block_bytes = 16 << 10;
+/// Rows shorter than this are summed side by side, like columns. An exact sum has more to set up on its own.
+inline constexpr index_t short_row = 40;
+inline constexpr index_t short_exact_row = 256;
 /// Clearing and reading a bin for each exponent pays from this many terms on.
 inline constexpr index_t binned_terms = 4096;
 

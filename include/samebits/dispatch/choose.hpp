@@ -21,7 +21,7 @@ inline constexpr unsigned compiled_isas = bit_of(isa::portable) | SAMEBITS_HAS_F
 
 inline bool is_usable(isa target) { return (compiled_isas & supported_isas() & bit_of(target)) != 0; }
 
-inline isa best_isa() {
+__attribute__((noinline)) inline isa best_isa() {
   for (const isa target : all_isas) {
     if (is_usable(target)) return target;
   }

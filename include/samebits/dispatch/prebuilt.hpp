@@ -18,12 +18,11 @@
 
 namespace samebits::detail {
 
+// Constant data, so no code with this ISA's flags runs at start-up.
 template <class Kernels, isa Isa>
-const Kernels* prebuilt_kernels() {
-  return &implementation<Kernels, SAMEBITS_PREBUILT_TARGET>::table;
-}
+constinit const Kernels prebuilt<Kernels, Isa>::table = implementation<Kernels, SAMEBITS_PREBUILT_TARGET>::table;
 
-#define SAMEBITS_PREBUILD(...) template const __VA_ARGS__* prebuilt_kernels<__VA_ARGS__, isa::SAMEBITS_PREBUILT_ISA>()
+#define SAMEBITS_PREBUILD(...) template struct prebuilt<__VA_ARGS__, isa::SAMEBITS_PREBUILT_ISA>
 
 #define SAMEBITS_PREBUILD_ALL(T)                         \
   SAMEBITS_PREBUILD(product_kernels<T>);                 \

@@ -12,18 +12,27 @@ namespace samebits::detail {
 
 /// Defined by the sources of samebits::dispatch: see prebuilt.hpp.
 template <class Kernels, isa Isa>
-const Kernels* prebuilt_kernels();
+struct prebuilt {
+  static const Kernels table;
+};
 
 inline namespace SAMEBITS_BUILD {
 
 /// Null if the ISA is not compiled in.
 template <class Kernels, isa Isa>
-SAMEBITS_INLINE const Kernels* compiled_kernels() {
+constexpr const Kernels* compiled_kernels() {
   if constexpr ((compiled_isas & bit_of(Isa)) == 0) {
     return nullptr;
   } else {
 #if defined(SAMEBITS_DISPATCH)
-    return prebuilt_kernels<Kernels, Isa>();
+#if defined(__clang__)
+#pragma clang diagnostic push
+#pragma clang diagnostic ignored "-Wundefined-var-template"
+#endif
+    return &prebuilt<Kernels, Isa>::table;
+#if defined(__clang__)
+#pragma clang diagnostic pop
+#endif
 #else
     return &implementation<Kernels, cpu_target<Isa>>::table;
 #endif
@@ -34,16 +43,15 @@ SAMEBITS_INLINE const Kernels* compiled_kernels() {
 ///
 /// The table is opaque, so that no kernel is inlined across an fp_mode_guard.
 template <class Kernels>
-const Kernels& kernels_for(isa target) {
-  if ((compiled_isas & bit_of(target)) == 0) target = best_isa();
-  switch (target) {
-    case isa::avx512: return *opaque(compiled_kernels<Kernels, isa::avx512>());
-    case isa::avx2: return *opaque(compiled_kernels<Kernels, isa::avx2>());
-    case isa::fma128: return *opaque(compiled_kernels<Kernels, isa::fma128>());
-    case isa::neon: return *opaque(compiled_kernels<Kernels, isa::neon>());
-    case isa::portable: break;
-  }
-  return *opaque(compiled_kernels<Kernels, isa::portable>());
+SAMEBITS_INLINE const Kernels& kernels_for(isa target) {
+  // In the order of the enumerators.
+  static constexpr const Kernels* tables[] = {
+      compiled_kernels<Kernels, isa::portable>(), compiled_kernels<Kernels, isa::fma128>(),
+      compiled_kernels<Kernels, isa::avx2>(), compiled_kernels<Kernels, isa::avx512>(),
+      compiled_kernels<Kernels, isa::neon>()};
+  const Kernels* table = tables[static_cast<int>(target)];
+  if (__builtin_expect(table == nullptr, 0)) table = tables[static_cast<int>(best_isa())];
+  return *opaque(table);
 }
 
 }  // namespace SAMEBITS_BUILD

@@ -15,12 +15,11 @@ class side_by_side_sums {
       : target_(target),
         kernels_(kernels_for<column_sum_kernels<T, Method>>(target)),
         m_(m),
-        // A copy of a block should stay in the cache.
-        chunk_(least(m.cols(), m.col_step() == 1 ? tuning::column_chunk_bytes / size_of<T> : 4 * panel_width<T>)),
-        dense_(m.col_step() == 1 && m.row_step() == m.cols() && m.rows() >= sum_lanes &&
-               m.cols() * size_of<T> <= tuning::column_chunk_bytes / 8),
-        lane_step_(dense_ ? chunk_ : round_up(chunk_, panel_width<T>)),
-        part_step_(round_up(sum_lanes * lane_step_, panel_width<T>) + panel_width<T>),
+        chunk_(least(m.cols(), chunk_for(m))),
+        dense_(m.col_step() == 1 && m.row_step() == m.cols() && m.rows() >= 4 * sum_lanes &&
+               m.cols() * size_of<T> <= tuning::dense_row_bytes),
+        lane_step_(dense_ ? chunk_ : round_up(chunk_, 2 * panel_width<T>) + panel_width<T>),
+        part_step_(round_up(lanes_used() * lane_step_, panel_width<T>) + panel_width<T>),
         scratch_(lay_out(nullptr)) {
     lay_out(scratch_.data());
   }
@@ -29,7 +28,12 @@ class side_by_side_sums {
     for (index_t j = 0; j < m_.cols(); j += chunk_) {
       const matrix_view<const T> part = m_.slice_cols(j, least(chunk_, m_.cols() - j));
       T* const results = out.step() == 1 ? &out[j] : results_;
-      if constexpr (is_exact) {
+      // Columns that lie one after another are copied, and the next ones are fetched while these are summed.
+      next_ = m_.row_step() == 1 && m_.col_step() == m_.rows() && j + 2 * chunk_ <= m_.cols() ? &m_(0, j + chunk_)
+                                                                                              : nullptr;
+      if (m_.rows() <= tuning::rows_in_registers) {
+        sum_few_rows(part, results);
+      } else if constexpr (is_exact) {
         sum_exactly(part, results);
       } else {
         sum_in_order(part, results);
@@ -42,6 +46,18 @@ class side_by_side_sums {
   static constexpr bool is_exact = std::same_as<Method, exact_t>;
   static constexpr int parts = sum_order<Method>::parts;
 
+  /// Long runs of each row suit the hardware's prefetcher. A copy, or lanes that take one row each, should stay in
+  /// the cache.
+  static index_t chunk_for(const matrix_view<const T>& m) {
+    const bool in_lanes = m.rows() > tuning::rows_in_registers;
+    if (m.col_step() == 1 && (!in_lanes || m.rows() > sum_lanes))
+      return tuning::column_chunk_bytes / size_of<T> / (in_lanes ? parts : 1);
+    return round_up(greatest(tuning::column_block_bytes / size_of<T> / m.rows(), 2 * panel_width<T>), panel_width<T>);
+  }
+
+  index_t lanes_used() const {
+    return m_.rows() <= tuning::rows_in_registers ? 0 : is_exact && !dense_ ? 1 : least(m_.rows(), sum_lanes);
+  }
   index_t waiting_step() const { return round_up(chunk_, panel_width<T>); }
 
   index_t lay_out(void* memory) {
@@ -60,13 +76,39 @@ class side_by_side_sums {
   partial_row<T> lane(index_t l) const { return {lanes_ + l * lane_step_, part_step_}; }
   partial_row<T> waiting(int level) const { return {waiting_ + level * parts * waiting_step(), waiting_step()}; }
 
-  /// Leaves the block's values in lane 0.
-  void sum_block_of(matrix_view<const T> block) {
-    if (block.col_step() != 1) {
-      kernels_for<product_kernels<T>>(target_).pack(grid_of(block), block.rows(), block.cols(),
-                                                    {copy_, lane_step_, panel_width<T>});
-      block = strided(copy_, block.rows(), block.cols(), lane_step_, 1);
+  matrix_view<const T> with_adjacent_columns(const matrix_view<const T>& block) {
+    if (block.col_step() == 1) return block;
+    kernels_for<product_kernels<T>>(target_).pack(grid_of(block), block.rows(), block.cols(),
+                                                  {copy_, lane_step_, panel_width<T>});
+    return strided(copy_, block.rows(), block.cols(), lane_step_, 1);
+  }
+
+  /// `count` rows from `first` on, `spacing` apart, and what will be read after them.
+  summed_rows<T> rows_of(const matrix_view<const T>& block, index_t first, index_t spacing, index_t count) const {
+    const T* const data = &block(first, 0);
+    const index_t step = spacing * block.row_step();
+    if (next_ != nullptr)
+      return {data, step, count, block.cols(), next_, first * block.cols() * size_of<T>, spacing * block.cols()};
+    // Further along the rows, or if they are short, further down.
+    const index_t row_bytes = m_.cols() * size_of<T>;
+    const index_t later_rows = spacing == 1 ? greatest(count, divide_up(tuning::stream_ahead_bytes, row_bytes))
+                                            : divide_up(tuning::stream_ahead_bytes, row_bytes);
+    const index_t ahead = row_bytes > 4 * tuning::stream_ahead_bytes ? tuning::stream_ahead_bytes
+                                                                     : later_rows * block.row_step() * size_of<T>;
+    return {data, step, count, block.cols(), data, ahead, step};
+  }
+
+  void sum_few_rows(const matrix_view<const T>& part, T* results) {
+    const matrix_view<const T> block = with_adjacent_columns(part);
+    kernels_.sum_few_rows(rows_of(block, 0, 1, block.rows()), results);
+    for (index_t j = 0; is_exact && j < part.cols(); ++j) {
+      if (to_bits(results[j]) == format<T>::nan) results[j] = total<exact_t, T>(target_, part.col(j));
     }
+  }
+
+  /// Leaves the block's values in lane 0.
+  void sum_block_of(const matrix_view<const T>& given) {
+    const matrix_view<const T> block = with_adjacent_columns(given);
     // Any order is right for an exact sum, and with a single lane there is nothing to fold.
     if (is_exact && !dense_) return add_to_lanes(block, 1);
     if (dense_) return sum_dense_block(block);
@@ -79,13 +121,10 @@ class side_by_side_sums {
   }
 
   void add_to_lanes(const matrix_view<const T>& block, index_t lanes) {
-    const index_t stride = lanes * tuning::rows_at_once;
-    for (index_t first = 0; first < block.rows(); first += stride) {
-      for (index_t l = 0; l < lanes && first + l < block.rows(); ++l) {
-        const index_t rows = least(tuning::rows_at_once, divide_up(block.rows() - first - l, lanes));
-        const index_t ahead = block.rows() <= sum_lanes ? chunk_ : (lanes == 1 ? stride : 1) * block.row_step();
-        kernels_.add_rows(lane(l), first == 0, &block(first + l, 0), lanes * block.row_step(), rows, block.cols(),
-                          ahead);
+    for (index_t base = 0; base < block.rows(); base += lanes * tuning::rows_at_once) {
+      for (index_t l = 0; l < lanes && base + l < block.rows(); ++l) {
+        const index_t count = least(tuning::rows_at_once, divide_up(block.rows() - base - l, lanes));
+        kernels_.add_rows(lane(l), base == 0, rows_of(block, base + l, lanes, count));
       }
     }
   }
@@ -95,14 +134,10 @@ class side_by_side_sums {
     const index_t cols = block.cols();
     const index_t width = sum_lanes * cols;
     const index_t whole = block.rows() / sum_lanes;
-    const index_t at_once = greatest(tuning::rows_at_once, tuning::stream_ahead_bytes / (width * size_of<T>));
-    if (whole == 0) kernels_.add_rows(lane(0), true, block.data(), 0, 0, width, 0);
-    for (index_t first = 0; first < whole; first += at_once) {
-      kernels_.add_rows(lane(0), first == 0, block.data() + first * width, width, least(at_once, whole - first), width,
-                        at_once * width);
-    }
-    if (block.rows() % sum_lanes != 0)
-      kernels_.add_rows(lane(0), false, block.data() + whole * width, 0, 1, block.rows() % sum_lanes * cols, 0);
+    for (int p = 0; p < parts; ++p)
+      __builtin_memset(lanes_ + p * part_step_, 0, static_cast<std::size_t>(width) * sizeof(T));
+    kernels_.add_dense_rows(lane(0), block.data(), whole, width);
+    kernels_.add_dense_rows(lane(0), block.data() + whole * width, 1, block.rows() % sum_lanes * cols);
     for (index_t w = sum_lanes / 2; w > 0; w /= 2) kernels_.join(lane(0), lane(0), lane(w), w * cols);
   }
 
@@ -135,7 +170,7 @@ class side_by_side_sums {
       for (index_t j = 0; j < cols; ++j) {
         if (is_nan_value(results[j])) {
           if (many_blocks) add_terms<T>(target_, totals_[j], {block.col(j)});
-          if (!many_blocks) results[j] = total<exact_t, T>(target_, {block.col(j)});
+          if (!many_blocks) results[j] = total<exact_t, T>(target_, block.col(j));
         } else if (many_blocks) {
           make_room(totals_[j], 1);
           add_term(totals_[j].sum, lanes_[j]);
@@ -153,6 +188,7 @@ class side_by_side_sums {
   bool dense_;
   index_t lane_step_;
   index_t part_step_;
+  const T* next_ = nullptr;
   T* lanes_ = nullptr;
   T* waiting_ = nullptr;
   T* results_ = nullptr;
@@ -164,11 +200,10 @@ class side_by_side_sums {
 template <class Method, class T>
 void sum_columns(isa target, const matrix_view<const T>& m, const vector_view<T>& out) {
   const fp_mode_guard mode;
-  // Each exact sum on its own also pays for clearing and rounding a long sum.
-  const index_t long_column = tuning::short_row * (std::same_as<Method, pairwise_t> ? 1 : 6);
+  const index_t long_column = std::same_as<Method, exact_t> ? tuning::short_exact_row : tuning::short_row;
   const bool columns_lie_together = absolute(m.row_step()) < absolute(m.col_step());
   if (m.empty() || m.cols() == 1 || (columns_lie_together && m.rows() >= long_column)) {
-    for (index_t j = 0; j < m.cols(); ++j) out[j] = total<Method, T>(target, {m.col(j)});
+    for (index_t j = 0; j < m.cols(); ++j) out[j] = total<Method, T>(target, m.col(j));
     return;
   }
   side_by_side_sums<T, Method>(target, m).run(out);

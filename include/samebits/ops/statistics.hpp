@@ -25,7 +25,7 @@ T mean_of(isa target, const vector_view<const T>& x) {
     add_terms<T>(target, state, {x});
     return x.size() == 0 ? from_bits<T>(format<T>::nan) : rounded(state.sum, x.size());
   } else {
-    return kernels_for<vector_kernels<T>>(target).mean(total<Method, T>(target, {x}), x.size());
+    return kernels_for<vector_kernels<T>>(target).mean(total<Method, T>(target, x), x.size());
   }
 }
 
@@ -44,7 +44,7 @@ T variance_of(isa target, const vector_view<const T>& x, index_t correction) {
 
 template <class Method, class T>
 T norm_of(isa target, const vector_view<const T>& x) {
-  T squares = total<Method, T>(target, {x, &x});
+  T squares = total<Method, T>(target, x, x);
   const int rescaling = statistics::norm_rescaling(squares);
   if (rescaling != 0) {
     sum_state<T, Method> scaled = {};

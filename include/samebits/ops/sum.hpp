@@ -95,28 +95,33 @@ T value_of_sum(isa target, const ordered_state<T, Method>& state) {
   return kernels_for<ordered_sum_kernels<T, Method>>(target).value(state);
 }
 
+/// Takes the terms in pieces, so that its caller can keep them in registers.
 template <class Method, class T>
-__attribute__((noinline)) T total_through_state(isa target, const terms<T>& all) {
-  sum_state<T, Method> state = {};
-  add_terms(target, state, all);
-  return value_of_sum(target, state);
-}
-
-template <class Method, class T>
-SAMEBITS_INLINE T total(isa target, const terms<T>& all) {
+__attribute__((noinline)) T general_total(isa target, index_t count, const T* x, index_t x_step, const T* y,
+                                          index_t y_step) {
+  const vector_view<const T> second(y, count, y_step);
+  const terms<T> all = {{x, count, x_step}, y == nullptr ? nullptr : &second};
   if constexpr (std::same_as<Method, blocked_t>) {
     const auto& kernels = kernels_for<vector_kernels<T>>(target);
     T acc = from_bits<T>(0);
-    for_each_piece<blocked_order::depth * 64 / size_of<T>>(
-        all, [&](const T* x, const T* y, index_t count) { acc = kernels.blocked_dot(acc, x, y, count); });
+    for_each_piece<blocked_order::depth * (64 / size_of<T>)>(
+        all, [&](const T* a, const T* b, index_t some) { acc = kernels.blocked_dot(acc, a, b, some); });
     return acc;
   } else {
-    if constexpr (!std::same_as<Method, exact_t>) {
-      if (all.adjacent())
-        return kernels_for<ordered_sum_kernels<T, Method>>(target).total(all.x.data(), all.y_data(), all.x.size());
-    }
-    return total_through_state<Method>(target, all);
+    sum_state<T, Method> state = {};
+    add_terms(target, state, all);
+    return value_of_sum(target, state);
   }
+}
+
+/// The sum of `x`, or if `y` has data, their dot product.
+template <class Method, class T>
+SAMEBITS_INLINE T total(isa target, const vector_view<const T>& x, const vector_view<const T>& y = {}) {
+  if constexpr (std::same_as<Method, pairwise_t> || std::same_as<Method, kahan_t>) {
+    if (x.step() == 1 && y.step() == 1)
+      return kernels_for<ordered_sum_kernels<T, Method>>(target).total(x.data(), y.data(), x.size());
+  }
+  return general_total<Method>(target, x.size(), x.data(), x.step(), y.data(), y.step());
 }
 
 }  // namespace SAMEBITS_BUILD

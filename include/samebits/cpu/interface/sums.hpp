@@ -37,11 +37,27 @@ struct partial_row {
   index_t part_step;
 };
 
+/// Rows to be summed. For each element (i, j) that a kernel reads, it prefetches the byte
+/// `next_offset + (i * next_step + j) * sizeof(T)` past `next`.
+template <class T>
+struct summed_rows {
+  const T* data;
+  index_t row_step;
+  index_t rows;
+  index_t cols;
+  const T* next;
+  index_t next_offset;
+  index_t next_step;
+};
+
 template <class T, class Method>
 struct column_sum_kernels {
-  /// Adds `rows` rows of `x` in order, or if `fresh`, starts from them. The rows `ahead` further on come next.
-  void (*add_rows)(partial_row<T> sums, bool fresh, const T* x, index_t row_step, index_t rows, index_t cols,
-                   index_t ahead);
+  /// Adds the rows in order, or if `fresh`, starts from them.
+  void (*add_rows)(partial_row<T> sums, bool fresh, const summed_rows<T>& x);
+  /// Adds rows that follow each other in memory, and reads them in that order.
+  void (*add_dense_rows)(partial_row<T> sums, const T* x, index_t rows, index_t cols);
+  /// The results of at most tuning::rows_in_registers rows.
+  void (*sum_few_rows)(const summed_rows<T>& x, T* out);
   /// `to` may be either of the others.
   void (*join)(partial_row<T> to, partial_row<T> left, partial_row<T> right, index_t cols);
   void (*results)(partial_row<T> sums, T* out, index_t cols);
