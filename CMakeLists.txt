@@ -18,11 +18,10 @@ endif()
 
 if(SAMEBITS_TESTS OR SAMEBITS_EXAMPLES OR SAMEBITS_BENCH)
   set(CMAKE_CXX_EXTENSIONS OFF)
-  set(samebits_warnings -Wall -Wextra -Wconversion -Wshadow)
-  add_compile_options(${samebits_warnings})
+  # GCC 12 gives false -Wrestrict warnings on std::string.
+  add_compile_options(-Wall -Wextra -Wconversion -Wshadow $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>)
 endif()
 if(SAMEBITS_TESTS)
-  # Errors in the tests alone, so that a newer compiler's warnings never stop an example.
   enable_testing()
   add_subdirectory(tests)
 endif()
