@@ -58,7 +58,7 @@ need_test_libraries() {
 need_bench_libraries() {
   need_debian 'libbenchmark-dev=<benchmark/benchmark.h>' 'nlohmann-json3-dev=<nlohmann/json.hpp>'
   # Debian's are too old. The report names any peer that is missing.
-  need_conda peers openblas 'onednn=*=omp*' eigen || need_debian 'libeigen3-dev=<eigen3/Eigen/Core>'
+  need_conda peers openblas 'onednn=*=omp*' eigen sleef || need_debian 'libeigen3-dev=<eigen3/Eigen/Core>'
 }
 
 # configure NAME CMAKE_ARGUMENT... sets up $build_root/NAME.

@@ -7,7 +7,7 @@ add_library(bench_support STATIC support/machine.cpp support/timing.cpp)
 target_include_directories(bench_support PUBLIC .)
 target_link_libraries(bench_support PUBLIC samebits::dispatch benchmark::benchmark)
 
-add_executable(peers peers.cpp comparison.cpp gru_rows.cpp product_rows.cpp sum_rows.cpp)
+add_executable(peers peers.cpp comparison.cpp function_rows.cpp gru_rows.cpp product_rows.cpp sum_rows.cpp)
 target_link_libraries(peers PRIVATE bench_support)
 
 # A peer's source adds it to the list when linked. Without the library, the report says that it is missing.
@@ -23,9 +23,13 @@ function(add_peer source header library)
 endfunction()
 add_peer(openblas openblas_config.h openblas)
 add_peer(onednn dnnl.hpp dnnl)
+add_peer(sleef sleef.h sleef)
+if(TARGET peer_sleef)
+  target_compile_options(peer_sleef PRIVATE -march=${SAMEBITS_PEER_CPU})
+endif()
 
 find_package(nlohmann_json 3 REQUIRED)
-add_executable(tradeoff_report tradeoff/cases.cpp tradeoff/column.cpp tradeoff/main.cpp tradeoff/numbers.cpp tradeoff/plot.cpp
+add_executable(tradeoff_report tradeoff/cases.cpp tradeoff/column.cpp tradeoff/gru_cases.cpp tradeoff/main.cpp tradeoff/numbers.cpp tradeoff/plot.cpp
                tradeoff/report.cpp tradeoff/table.cpp tradeoff/text.cpp)
 target_link_libraries(tradeoff_report PRIVATE bench_support nlohmann_json::nlohmann_json)
 

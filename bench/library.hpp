@@ -37,6 +37,26 @@ struct line_sums_problem {
   buffer<T> out = zeros<T>(of_rows ? rows : cols);
 };
 
+enum class function { exp, log, tanh, sigmoid, erf };
+
+/// out = f(x), in cache.
+template <class T>
+struct function_problem {
+  function f;
+  buffer<T> x;
+  buffer<T> out = x;
+};
+
+/// softmax, or layer_norm with a weight and a bias, of each row.
+struct rows_problem {
+  bool is_softmax;
+  index_t rows, cols;
+  buffer<float> x = normal<float>(1, rows* cols, 3);
+  buffer<float> weight = normal<float>(2, cols);
+  buffer<float> bias = normal<float>(3, cols);
+  buffer<float> out = x;
+};
+
 /// One layer in PyTorch's layout, with the reset after the product, from a zero state. The data is time-major.
 struct gru_problem {
   index_t input, hidden, steps, batch;
@@ -71,7 +91,8 @@ class library {
 
  private:
   std::tuple<maker<gemm_problem<float>>, maker<gemm_problem<double>>, maker<gru_problem>, maker<sum_problem<float>>,
-             maker<sum_problem<double>>, maker<line_sums_problem<float>>, maker<line_sums_problem<double>>>
+             maker<sum_problem<double>>, maker<line_sums_problem<float>>, maker<line_sums_problem<double>>,
+             maker<function_problem<float>>, maker<function_problem<double>>, maker<rows_problem>>
       makers_;
 };
 

@@ -25,8 +25,8 @@ list(TRANSFORM report_sources REPLACE ".+" "../bench/tradeoff/\\0.cpp")
 
 # The cases are compiled once, with the sanitizers, and linked with three sets of kernels.
 add_library(test_cases OBJECT
-  accumulators_test.cpp conformance_test.cpp context_test.cpp exact_products_test.cpp gemm_test.cpp gru_calls_test.cpp
-  gru_test.cpp io/safetensors_test.cpp lanes_test.cpp linear_test.cpp math_test.cpp models_test.cpp statistics_test.cpp
+  accumulators_test.cpp attention_test.cpp conformance_test.cpp context_test.cpp exact_products_test.cpp gemm_test.cpp gru_calls_test.cpp
+  gru_test.cpp io/safetensors_test.cpp lanes_test.cpp linear_test.cpp math_test.cpp models_test.cpp rows_test.cpp statistics_test.cpp
   sum_test.cpp tradeoff_test.cpp views_test.cpp ${report_sources})
 target_include_directories(test_cases PRIVATE ../bench)
 target_link_libraries(test_cases PUBLIC test_support)
@@ -54,7 +54,7 @@ add_suite(unit_tests "" "*" test_cases usable_contexts samebits::dispatch)
 add_suite(sanitized_tests "sanitized kernels: " "[kernels]" test_cases usable_contexts sanitized_kernels)
 add_suite(emulated_tests "emulated avx512: " "[kernels]" test_cases emulated_kernels samebits::dispatch)
 
-add_executable(slow_tests slow/all_floats_test.cpp slow/many_terms_test.cpp)
+add_executable(slow_tests slow/all_floats_test.cpp slow/many_doubles_test.cpp slow/many_terms_test.cpp)
 target_compile_options(slow_tests PRIVATE -O2)
 target_link_libraries(slow_tests PRIVATE test_support usable_contexts samebits::dispatch)
 catch_discover_tests(slow_tests PROPERTIES LABELS slow TIMEOUT 7200)
@@ -62,13 +62,18 @@ catch_discover_tests(slow_tests PROPERTIES LABELS slow TIMEOUT 7200)
 add_executable(report_isas support/report_isas.cpp)
 target_link_libraries(report_isas PRIVATE samebits::dispatch)
 
-# Each generator must print its header as it stands.
-foreach(name exp_ratio)
-  add_executable(generate_${name} generators/${name}.cpp)
-  target_link_libraries(generate_${name} PRIVATE Boost::headers)
-  add_test(NAME "constants: ${name}" COMMAND sh -c "\"$0\" | diff - \"$1\"" $<TARGET_FILE:generate_${name}>
-           ${PROJECT_SOURCE_DIR}/include/samebits/arith/${name}_constants.hpp)
+# Each generator must print its file as it stands.
+add_executable(generate_constants generators/constants.cpp)
+add_executable(generate_vectors generators/vectors.cpp)
+target_link_libraries(generate_constants PRIVATE test_support)
+target_link_libraries(generate_vectors PRIVATE test_support)
+function(add_generated file generator)
+  add_test(NAME "generated: ${file}" COMMAND sh -c "\"$0\" ${ARGN} | diff - \"$1\"" $<TARGET_FILE:${generator}> ${PROJECT_SOURCE_DIR}/${file})
+endfunction()
+foreach(name exp log erf)
+  add_generated(include/samebits/arith/functions/${name}_constants.hpp generate_constants ${name})
 endforeach()
+add_generated(tests/vectors/derived-v1.txt generate_vectors)
 
 function(add_script name label)
   add_test(NAME "${name}" COMMAND bash ${CMAKE_CURRENT_SOURCE_DIR}/${ARGN})

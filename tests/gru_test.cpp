@@ -21,7 +21,7 @@ void check_network(test::random& rng, const test::gru_model<T>& model, index_t s
   const bool ragged = rng.one_in(2);
   auto lengths = test::filled(batch, steps);
   for (index_t& length : lengths) length = ragged ? rng.between(0, steps) : steps;
-  const sb::lengths_view given = ragged ? sb::lengths_view(lengths) : sb::lengths_view();
+  const sb::integers_view given = ragged ? sb::integers_view(lengths) : sb::integers_view();
   const int specials = rng.one_in(3) ? 2 : 0;
   const auto x = rng.values<T>(steps * batch * model.input, rng.pick({0, 2, 8}), specials);
   const auto first_state = rng.values<T>(model.states() * batch * model.hidden, 0, specials);
@@ -57,7 +57,7 @@ void check_network(test::random& rng, const test::gru_model<T>& model, index_t s
 }  // namespace
 
 TEMPLATE_TEST_CASE("gru equals the reference for random networks, layouts, lengths and special values", "[kernels]",
-                   float) {
+                   float, double) {
   test::random rng(11);
   for (int round = 0; round < 250; ++round) {
     const test::gru_model<TestType> model(rng, rng.one_in(12) ? 270 : rng.between(0, 12),
@@ -67,7 +67,7 @@ TEMPLATE_TEST_CASE("gru equals the reference for random networks, layouts, lengt
   }
 }
 
-TEMPLATE_TEST_CASE("gru equals the reference across chunks of time and groups of rows", "[kernels]", float) {
+TEMPLATE_TEST_CASE("gru equals the reference across chunks of time and groups of rows", "[kernels]", float, double) {
   test::random rng(12);
   for (int round = 0; round < 24; ++round) {
     const test::gru_model<TestType> model(rng, 3, rng.between(1, 4), rng.between(1, 4), any_options(rng));
@@ -77,8 +77,8 @@ TEMPLATE_TEST_CASE("gru equals the reference across chunks of time and groups of
   check_network(rng, test::gru_model<TestType>(rng, 5, 400, 1, any_options(rng)), 2, 2);
 }
 
-TEMPLATE_TEST_CASE("a row of gru does not depend on its batch, position or neighbours", "[kernels][invariance]",
-                   float) {
+TEMPLATE_TEST_CASE("a row of gru does not depend on its batch, position or neighbours", "[kernels][invariance]", float,
+                   double) {
   using T = TestType;
   constexpr index_t steps = 3;
   test::random rng(13);
@@ -110,7 +110,8 @@ TEMPLATE_TEST_CASE("a row of gru does not depend on its batch, position or neigh
   }
 }
 
-TEMPLATE_TEST_CASE("a sequence gives the same bits whole, in chunks and step by step", "[kernels][invariance]", float) {
+TEMPLATE_TEST_CASE("a sequence gives the same bits whole, in chunks and step by step", "[kernels][invariance]", float,
+                   double) {
   using T = TestType;
   constexpr index_t steps = 150;
   constexpr index_t batch = 3;

@@ -1,85 +1,157 @@
-#include <samebits/arith/sigmoid.hpp>
-#include <samebits/arith/tanh.hpp>
-#include <samebits/math.hpp>
+#include "reference/rows.hpp"
+#include "support/functions.hpp"
 
-#include "reference/functions.hpp"
-#include "support/harness.hpp"
-
+using test::bits;
 using test::index_t;
 
 namespace {
 
-void check_functions(test::random& rng, const std::vector<float>& x) {
-  auto sigmoids = x;
-  auto tanhs = x;
-  for (float& v : sigmoids) v = reference::sigmoid(v);
-  for (float& v : tanhs) v = reference::tanh(v);
-  for (const sb::context& ctx : test::contexts()) {
-    CAPTURE(sb::name(ctx.target()), x.size());
-    const test::placed in(rng, x);
-    const test::placed out(rng, x);
-    sb::sigmoid(ctx, in.vector(), out.vector());
-    REQUIRE_SAME_BITS(out.result(), sigmoids);
-    sb::tanh(ctx, in.vector(), in.vector());
-    REQUIRE_SAME_BITS(in.result(), tanhs);
+/// Short significands near 0 and 1, where the first terms of a series land on a tie and a far later one decides.
+template <class T>
+std::vector<T> near_ties() {
+  std::vector<T> x;
+  for (int shift = test::precision<T> - 3; shift <= test::precision<T> + 2; ++shift) {
+    for (int count = -20; count <= 20; ++count) {
+      const T tiny = std::ldexp(static_cast<T>(count), -shift);
+      x.insert(x.end(), {tiny, 1 + tiny, std::ldexp(tiny, test::precision<T> / 2)});
+    }
   }
+  return x;
+}
+
+/// Around where results overflow, turn subnormal, vanish or saturate, and where a method changes.
+template <class T>
+std::vector<T> near_thresholds(test::random& rng) {
+  using limits = std::numeric_limits<T>;
+  const T ln2 = std::log(T{2});
+  const T least_log = std::log(limits::denorm_min());
+  const T digits = limits::digits;
+  std::vector<T> x;
+  for (const T centre : {std::log(limits::max()), std::log(limits::min()), least_log, least_log - ln2,
+                         (digits + 1) * ln2, (digits + 2) * ln2 / 2, T(3.9192059), T(5.921587195794507), limits::min(),
+                         limits::min() * T(0.886226925452758), 9 * limits::denorm_min(), limits::max(), T{0x1p-27},
+                         T(0x1p-500), T{-200}, T(0.70710659027099609375), T{1} / 128}) {
+    for (int ulps = -8; ulps <= 8; ++ulps)
+      x.push_back(test::from_bits<T>(bits(centre) + static_cast<std::uint64_t>(ulps)));
+  }
+  for (int i = 0; i < 200; ++i)
+    x.push_back(least_log + static_cast<T>(rng.between(0, 1 << 20)) * 0x1p-20F * (digits + 2) * ln2);
+  return x;
 }
 
 }  // namespace
 
-TEST_CASE("the functions are correctly rounded at any length, stride and binade", "[kernels]") {
+TEMPLATE_TEST_CASE("a function is correctly rounded at any length and stride", "[kernels]", ALL_FUNCTIONS) {
   test::random rng(7);
-  for (index_t count = 0; count < 70; ++count)
-    check_functions(rng, rng.values<float>(count, static_cast<int>(count % 9), 2));
-  std::vector<float> any_bits(20000);
-  for (float& v : any_bits) v = test::from_bits<float>(rng.next());
-  check_functions(rng, any_bits);
+  for (index_t count = 0; count < 600; count += count < 40 ? 1 : 111) {
+    test::check_function<TestType>(rng, rng.values<float>(count, static_cast<int>(count % 9), 2),
+                                   reference::quickly<float>);
+    test::check_function<TestType>(rng, rng.values<double>(count, static_cast<int>(count % 9), 2),
+                                   reference::quickly<double>);
+  }
 }
 
-TEST_CASE("the functions are correctly rounded next to ties", "[kernels]") {
-  // For these, 1/2 + x/4 lies exactly between two floats, and only the cubic term decides.
+TEMPLATE_TEST_CASE("a function equals Boost.Multiprecision in every binade, near ties and at thresholds", "[kernels]",
+                   ALL_FUNCTIONS) {
   test::random rng(8);
-  std::vector<float> x;
-  for (int odd = 1; odd < 600; odd += 2)
-    x.insert(x.end(), {std::ldexp(static_cast<float>(odd), -23), -std::ldexp(static_cast<float>(odd), -24), 0.25F});
-  check_functions(rng, x);
+  const auto check = [&]<class T>(std::vector<T> x) {
+    using limits = std::numeric_limits<T>;
+    for (int e = limits::min_exponent - limits::digits + 1; e <= limits::max_exponent; ++e) {
+      const T value = test::spread_values<T>(rng, 1, e, e)[0];
+      x.insert(x.end(), {value, -value});
+    }
+    const auto more = near_thresholds<T>(rng);
+    x.insert(x.end(), more.begin(), more.end());
+    test::check_function<TestType>(rng, x, reference::precisely<T>);
+  };
+  check(near_ties<float>());
+  check(near_ties<double>());
 }
 
-TEST_CASE("the fast paths keep their error bounds, and the accurate paths agree with the reference") {
+TEMPLATE_TEST_CASE("a function's fast paths keep their bounds, and its accurate path is right", "", ALL_FUNCTIONS) {
+  using method = typename TestType::method;
   using namespace sb::detail;
   test::random rng(9);
-  for (const int scale : {-100, -20, -8, 0, 2, 4, 7}) {
-    for (const float x : rng.values<float>(500, scale)) {
-      CAPTURE(x);
-      const float size = std::abs(x);
-      REQUIRE(sigmoid_function::accurate(x) == test::bits(reference::sigmoid(x)));
-      REQUIRE(tanh_function::accurate(size) == test::bits(reference::tanh(size)));
-      REQUIRE(reference::sigmoid_error(x, sigmoid_function::estimate(one_lane<double>{x}).value) <
-              sigmoid_function::error_bound);
-      REQUIRE(reference::tanh_error(size, tanh_function::estimate(one_lane<double>{size}).value) <
-              tanh_function::error_bound);
+  for (int round = 0; round < 3000; ++round) {
+    const double x = test::any_argument<TestType>(rng);
+    CAPTURE(x);
+    REQUIRE(test::share_of_bound<TestType>(x) < 1);
+    REQUIRE(round_to_bits<double>(method::accurate(x)) == bits(std::abs(reference::quickly(TestType::id, x))));
+    const auto narrow = static_cast<float>(x);
+    if (narrow == 0 || narrow == 1 || std::abs(narrow) > (TestType::id == reference::function::erf ? 3.92 : 104))
+      continue;
+    const double estimate = method::for_float(one_lane<double>{narrow}).value;
+    REQUIRE(reference::distance(TestType::id, narrow, estimate) < method::float_error * std::abs(estimate));
+    REQUIRE(round_to_bits<float>(method::accurate(narrow)) == bits(std::abs(reference::quickly(TestType::id, narrow))));
+  }
+}
+
+TEST_CASE("the cases near ties do reach the accurate path") {
+  using namespace sb::detail;
+  const auto unsettled = []<class Function>(Function /*f*/, double x) {
+    const auto ends = fast_ends<Function>(one_lane<double>{x});
+    return ends.low.value != ends.high.value;
+  };
+  CHECK(unsettled(exp_function(), 0x1p-53));
+  CHECK(unsettled(sigmoid_function(), 0x1p-52));
+  CHECK(unsettled(log_function(), 1 - 0x1p-52));
+}
+
+TEMPLATE_TEST_CASE("the elementwise formulas equal the reference", "[kernels]", float, double) {
+  using T = TestType;
+  test::random rng(40);
+  for (int round = 0; round < 30; ++round) {
+    const index_t rows = rng.between(1, 3);
+    const index_t cols = rng.between(0, rng.one_in(4) ? 700 : 40);
+    const auto a = rng.values<T>(rows * cols, rng.pick({0, 3, 8}), 8);
+    const auto b = rng.values<T>(rows * cols, 0, 8);
+    const T c = rng.pick<T>({0, 1, T(0.3), T(0.7), rng.special<T>()});
+    const test::placed first(rng, a, rows, cols);
+    const test::placed second(rng, b, rows, cols);
+    std::vector<std::array<T, 11>> expected;
+    for (std::size_t i = 0; i < a.size(); ++i) expected.push_back(reference::elementwise(a[i], b[i], c));
+    for (const sb::context& ctx : test::contexts()) {
+      const test::placed out(rng, a, rows, cols);
+      const auto x = first.matrix();
+      const auto w = second.matrix();
+      const auto y = out.matrix();
+      const auto found = {(sb::gelu(ctx, x, y), out.result()),        (sb::gelu_tanh(ctx, x, y), out.result()),
+                          (sb::silu(ctx, x, y), out.result()),        (sb::relu(ctx, x, y), out.result()),
+                          (sb::sqrt(ctx, x, y), out.result()),        (sb::add(ctx, x, w, y), out.result()),
+                          (sb::subtract(ctx, x, w, y), out.result()), (sb::multiply(ctx, x, w, y), out.result()),
+                          (sb::divide(ctx, x, w, y), out.result()),   (sb::fma(ctx, x, w, c, y), out.result()),
+                          (sb::lerp(ctx, x, w, c, y), out.result())};
+      for (std::size_t f = 0; f < found.size(); ++f) {
+        CAPTURE(sb::name(ctx.target()), round, f);
+        REQUIRE_SAME_BITS(found.begin()[f],
+                          reference::mapped(a, [&](T /*v*/, std::size_t i) { return expected[i][f]; }));
+      }
     }
   }
 }
 
-TEST_CASE("the functions take single values, ranges and matrices") {
-  CHECK(test::bits(sb::tanh(0.5F)) == test::bits(reference::tanh(0.5F)));
-  CHECK(test::bits(sb::sigmoid(test::contexts().back(), -3.0F)) == test::bits(reference::sigmoid(-3.0F)));
+TEST_CASE("elementwise calls take single values, ranges and numbers") {
+  CHECK(bits(sb::tanh(0.5F)) == bits(reference::tanh(0.5F)));
+  CHECK(bits(sb::log(test::contexts().back(), 3.0)) == bits(reference::log(3.0)));
   const float x[] = {1, 2, 3, 4};
   std::vector<float> y(4);
-  sb::tanh(sb::row_major(x, 2, 2), sb::col_major(y.data(), 2, 2));
-  CHECK(y == std::vector{sb::tanh(1.0F), sb::tanh(3.0F), sb::tanh(2.0F), sb::tanh(4.0F)});
-  sb::sigmoid(x, y);
-  CHECK(y[3] == sb::sigmoid(4.0F));
+  sb::subtract(10, x, y);
+  sb::multiply(y, 0.1, y);
+  CHECK(y == std::vector{9 * 0.1F, 8 * 0.1F, 7 * 0.1F, 6 * 0.1F});
+  // Through the buffers, with the number first.
+  auto spaced = test::filled(1200, 4.0F);
+  sb::divide(-2, sb::strided(spaced.data(), 600, 2), sb::strided(spaced.data(), 600, 2));
+  CHECK(std::count(spaced.begin(), spaced.end(), -0.5F) == 600);
 }
 
-TEST_CASE("the functions refuse wrong shapes and partial overlap, and write nothing") {
+TEST_CASE("elementwise calls refuse wrong shapes and partial overlap, and write nothing") {
   auto v = test::data<float>(1, 10);
   const auto before = v;
-  CHECK_REFUSED(sb::tanh(sb::strided(v.data(), 3, 1), sb::strided(&v[5], 4, 1)),
-                "samebits::tanh: x is 3 long and y is 4 long");
-  CHECK_REFUSED(sb::sigmoid(sb::strided(v.data(), 4, 1), sb::strided(&v[1], 4, 1)), "they overlap");
-  CHECK_REFUSED(sb::sigmoid(sb::strided(v.data(), 4, 1), sb::strided(&v[3], 4, -1)), "they overlap");
-  CHECK_REFUSED(sb::tanh(sb::strided(v.data(), 4, 0), sb::strided(v.data(), 4, 0)), "with itself");
-  REQUIRE_SAME_BITS(test::bits(v), before);
+  const auto at = [&](int first, int count, int step = 1) { return sb::strided(v.data() + first, count, step); };
+  CHECK_REFUSED(sb::tanh(at(0, 3), at(5, 4)), "samebits::tanh: x is 3 long and y is 4 long");
+  CHECK_REFUSED(sb::lerp(at(0, 3), 1, at(0, 2), at(5, 3)), "samebits::lerp: t is 2 long and y is 3 long");
+  CHECK_REFUSED(sb::sigmoid(at(0, 4), at(1, 4)), "they overlap");
+  CHECK_REFUSED(sb::add(at(3, 4, -1), at(0, 4), at(0, 4)), "y is 4 long and a is 4 long: they overlap");
+  CHECK_REFUSED(sb::tanh(at(0, 4, 0), at(0, 4, 0)), "with itself");
+  REQUIRE_SAME_BITS(bits(v), before);
 }

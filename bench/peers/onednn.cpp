@@ -89,12 +89,28 @@ task gru(gru_problem& p) {
                     {DNNL_ARG_DST_ITER, {state, engine(), p.state.data()}}});
 }
 
+task rows(rows_problem& p) {
+  const auto matrix = floats({p.rows, p.cols}, tag::ab);
+  const auto inference = dnnl::prop_kind::forward_inference;
+  arguments given = {{DNNL_ARG_SRC, {matrix, engine(), p.x.data()}}, {DNNL_ARG_DST, {matrix, engine(), p.out.data()}}};
+  if (p.is_softmax)
+    return executing(dnnl::softmax_forward::primitive_desc(engine(), inference, dnnl::algorithm::softmax_accurate,
+                                                           matrix, matrix, 1, own_scratch()),
+                     given);
+  given[DNNL_ARG_SCALE] = {floats({p.cols}, tag::a), engine(), p.weight.data()};
+  given[DNNL_ARG_SHIFT] = {floats({p.cols}, tag::a), engine(), p.bias.data()};
+  const auto flags = dnnl::normalization_flags::use_scale | dnnl::normalization_flags::use_shift;
+  return executing(dnnl::layer_normalization_forward::primitive_desc(engine(), inference, matrix, matrix, 1e-5F, flags,
+                                                                     own_scratch()),
+                   given);
+}
+
 std::string version() {
   const dnnl_version_t* v = dnnl_version();
   return std::to_string(v->major) + "." + std::to_string(v->minor) + "." + std::to_string(v->patch);
 }
 
-const bool added = add_peer({"oneDNN", version(), &gemm, &gru});
+const bool added = add_peer({"oneDNN", version(), &gemm, &gru, &rows});
 
 }  // namespace
 }  // namespace bench

@@ -16,10 +16,6 @@ using namespace bench;
 template <class T>
 const char* const type_name = sizeof(T) == 4 ? "float" : "double";
 
-std::string case_name(const experiment& e, const measurement& m) {
-  return e.operation + " " + e.type + " " + e.size + " condition " + short_number(e.condition) + "/" + m.method;
-}
-
 template <class T>
 double ulps_between(T found, T right) {
   using limits = std::numeric_limits<T>;
@@ -163,6 +159,10 @@ void add_given(std::vector<experiment>& all, const std::string& operation, const
 }
 
 }  // namespace
+
+std::string case_name(const experiment& e, const measurement& m) {
+  return e.operation + " " + e.type + " " + e.size + " condition " + short_number(e.condition) + "/" + m.method;
+}
 
 std::vector<experiment> generated_experiments(const std::string& type) {
   std::vector<experiment> all;

@@ -128,6 +128,7 @@ void run(const options& o) {
     results.experiments = experiments_on(given.values, usable_type(given.values, o.type));
   } else {
     results.experiments = generated_experiments(o.type);
+    for (const experiment& e : gru_experiments()) results.experiments.push_back(e);
   }
   std::filesystem::create_directories(o.out);
   if (access(o.out.c_str(), W_OK) != 0) throw std::runtime_error(o.out.string() + ": cannot be written");

@@ -18,9 +18,9 @@ constexpr double top_margin = 95;
 
 /// Okabe and Ito's colours, which most colour-blind readers can tell apart.
 const char* colour_of(const std::string& method) {
-  static const std::map<std::string, const char*> colours = {{"naive loop", "#999999"}, {"Eigen", "#000000"},
-                                                             {"pairwise", "#0072b2"},   {"blocked", "#56b4e9"},
-                                                             {"kahan", "#009e73"},      {"exact", "#d55e00"}};
+  static const std::map<std::string, const char*> colours = {
+      {"naive loop", "#999999"}, {"Eigen", "#000000"}, {"pairwise", "#0072b2"}, {"blocked", "#56b4e9"},
+      {"kahan", "#009e73"},      {"exact", "#d55e00"}, {"float", "#e69f00"}};
   const auto found = colours.find(method);
   return found != colours.end() ? found->second : "#cc79a7";
 }
@@ -123,10 +123,14 @@ std::pair<panel, panel> panels_of(const std::vector<const experiment*>& group) {
     if (++counts[e->size] >= counts[swept]) swept = e->size;
   }
   panel errors = {name + ": error in ulps", "condition number, at size " + swept, {}, error_of, true};
-  panel times = {name + ": time over the default's", "size", {}, relative_time, false};
+  panel times = {name + ": relative time", "size", {}, relative_time, false};
   for (std::size_t i = 0; i < group.size(); ++i) {
     if (group[i]->size == swept) errors.points.emplace_back(short_number(group[i]->condition), group[i]);
     if (i == 0 || group[i]->size != group[i - 1]->size) times.points.emplace_back(group[i]->size, group[i]);
+  }
+  if (std::isnan(group[0]->condition)) {
+    errors.x_title = times.x_title;
+    errors.points = times.points;
   }
   return {errors, times};
 }

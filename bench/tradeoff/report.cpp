@@ -21,6 +21,7 @@ nlohmann::ordered_json finite_or_null(double value) {
 }  // namespace
 
 std::string short_number(double value) {
+  if (std::isnan(value)) return "-";
   char text[32];
   std::snprintf(text, sizeof text, "%.3g", value);
   return replaced(replaced(text, "e+0", "e"), "e+", "e");

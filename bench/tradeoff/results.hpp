@@ -22,7 +22,7 @@ struct experiment {
   std::string operation;
   std::string type;
   std::string size;
-  /// The sum of the terms' magnitudes over the magnitude of their sum. For a matrix, the median.
+  /// The sum of the terms' magnitudes over the magnitude of their sum. For a matrix, the median. NaN for a GRU.
   double condition;
   std::vector<measurement> methods;
 

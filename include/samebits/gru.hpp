@@ -29,7 +29,7 @@ struct gru_step_options {
 
 struct gru_call_options {
   /// Past its length a row's inputs are not read, its state stays, and its outputs are +0.
-  lengths_view lengths = {};
+  integers_view lengths = {};
   workspace* scratch = nullptr;
 };
 
@@ -37,7 +37,7 @@ struct gru_forward_options {
   bool bidirectional = false;
   bool reverse = false;
   samebits::reset reset = samebits::reset::after;
-  lengths_view lengths = {};
+  integers_view lengths = {};
 };
 
 /// One step at a time. Holds a packed copy of its weights, and no state. Threads may share it.
@@ -157,7 +157,7 @@ void gru_from_views(const context& ctx, const sequence_view<const T>& input, con
 }
 
 template <class Passes, class T>
-concept gru_layers = std::same_as<T, float> && (gru_passes<Passes, T> || std::same_as<Passes, gru_weights<T>>);
+concept gru_layers = real<T> && (gru_passes<Passes, T> || std::same_as<Passes, gru_weights<T>>);
 
 }  // namespace detail::inline SAMEBITS_BUILD
 

@@ -1,13 +1,15 @@
-// Correctly rounded functions: the real value, rounded once. A NaN result is always the contract's NaN.
+// Elementwise operations. A NaN result is always the contract's NaN.
 //
-// Each has these forms:
+//   T f(T x)            f(x, y)            for one argument
+//                       f(a, b, y)         f(a, b, c, y)            for two and three
 //
-//   T f(T x)                 f(x, y)
-//   T f(ctx, T x)            f(ctx, x, y)
-//
-// where x and y are contiguous ranges or views of one shape, and y may be x.
+// Each form may have a context first. The arguments are contiguous ranges or views of one shape, and y may be one
+// of the inputs. Where there are several inputs, any may be a single number instead.
 #pragma once
 
+#include <utility>
+
+#include "samebits/arith/rounding.hpp"
 #include "samebits/context.hpp"
 #include "samebits/core/checks.hpp"
 #include "samebits/ops/functions.hpp"
@@ -15,48 +17,114 @@
 namespace samebits {
 namespace detail::inline SAMEBITS_BUILD {
 
-/// `Input` and `Output` are ranges or views of the same element type and rank, and `Output` is mutable.
 template <class Input, class Output>
-concept maps_to = readable<Input> && writable<Output> && std::same_as<value_of<Input>, value_of<Output>> &&
-                  rank_of<view_type<Input>> == rank_of<view_type<Output>> && std::same_as<value_of<Output>, float>;
+concept operand_for = maps_to<Input, Output> || (writable<Output> && std::is_arithmetic_v<std::remove_cvref_t<Input>>);
 
-template <function_id Function, class Input, class Output>
-void apply_function(const char* call, const context& ctx, const Input& x, const Output& y) {
-  const argument in(call, "x", x);
+/// An input with the output's shape. A number is kept here, and repeated.
+template <class T>
+class operand {
+ public:
+  template <class Input, class Output>
+  operand(const char* call, const char* name, const Input& input, const Output& y, const argument& out) {
+    if constexpr (std::is_arithmetic_v<Input>) {
+      number_ = converted<T>(input);
+      const auto shape = as_sequence(y);
+      view = strided(&number_, shape.steps(), shape.batch(), shape.width(), 0, 0, 0);
+      out.require_apart();
+    } else {
+      const argument in(call, name, view_of(input));
+      in.require_same_shape(out);
+      out.require_apart_or_in_place(in);
+      view = as_sequence(view_of(input));
+    }
+  }
+  operand(const operand&) = delete;
+  operand& operator=(const operand&) = delete;
+
+  sequence_view<const T> view;
+
+ private:
+  T number_ = 0;
+};
+
+template <function_id Function, class Output, class... Inputs>
+void apply_function(const char* call, const context& ctx, const Output& y, const Inputs&... inputs) {
+  using T = value_of<Output>;
   const argument out(call, "y", y);
-  in.require_same_shape(out);
-  out.require_apart_or_in_place(in);
-  run_function<Function, value_of<Output>>(ctx.target(), as_sequence(x), as_sequence(y));
+  const char* const names[] = {sizeof...(inputs) == 1 ? "x" : "a", "b", Function == function_id::lerp ? "t" : "c"};
+  [&]<std::size_t... I>(std::index_sequence<I...>) {
+    run_function<Function, T>(ctx.target(), as_sequence(y), operand<T>(call, names[I], inputs, y, out).view...);
+  }(std::index_sequence_for<Inputs...>());
 }
 
 }  // namespace detail::inline SAMEBITS_BUILD
 
-#define SAMEBITS_FUNCTION(f)                                                                         \
-  template <class Input, class Output>                                                               \
-    requires detail::maps_to<Input, Output>                                                          \
-  SAMEBITS_PER_BUILD void f(const context& ctx, Input&& x, Output&& y) {                             \
-    detail::apply_function<detail::function_id::f>(#f, ctx, detail::view_of(x), detail::view_of(y)); \
-  }                                                                                                  \
-  template <class Input, class Output>                                                               \
-    requires detail::maps_to<Input, Output>                                                          \
-  SAMEBITS_PER_BUILD void f(Input&& x, Output&& y) {                                                 \
-    samebits::f(context(), x, y);                                                                    \
-  }                                                                                                  \
-  template <std::same_as<float> T>                                                                   \
-  SAMEBITS_PER_BUILD T f(const context& ctx, T x) {                                                  \
-    const auto one = time_major(&x, 1, 1, 1);                                                        \
-    detail::run_function<detail::function_id::f, T>(ctx.target(), one, one);                         \
-    return x;                                                                                        \
-  }                                                                                                  \
-  template <std::same_as<float> T>                                                                   \
-  SAMEBITS_PER_BUILD T f(T x) {                                                                      \
-    return samebits::f(context(), x);                                                                \
+#define SAMEBITS_FUNCTION(f)                                                        \
+  template <class Y, detail::maps_to<Y> X>                                          \
+  SAMEBITS_PER_BUILD void f(const context& ctx, X&& x, Y&& y) {                     \
+    detail::apply_function<detail::function_id::f>(#f, ctx, detail::view_of(y), x); \
+  }                                                                                 \
+  template <class Y, detail::maps_to<Y> X>                                          \
+  SAMEBITS_PER_BUILD void f(X&& x, Y&& y) {                                         \
+    samebits::f(context(), x, y);                                                   \
+  }                                                                                 \
+  template <detail::real T>                                                         \
+  SAMEBITS_PER_BUILD T f(const context& ctx, T x) {                                 \
+    return detail::function_of_one<detail::function_id::f>(ctx.target(), x);        \
+  }                                                                                 \
+  template <detail::real T>                                                         \
+  SAMEBITS_PER_BUILD T f(T x) {                                                     \
+    return samebits::f(context(), x);                                               \
   }
 
+#define SAMEBITS_FUNCTION_OF_TWO(f)                                                    \
+  template <class Y, detail::operand_for<Y> A, detail::operand_for<Y> B>               \
+  SAMEBITS_PER_BUILD void f(const context& ctx, A&& a, B&& b, Y&& y) {                 \
+    detail::apply_function<detail::function_id::f>(#f, ctx, detail::view_of(y), a, b); \
+  }                                                                                    \
+  template <class Y, detail::operand_for<Y> A, detail::operand_for<Y> B>               \
+  SAMEBITS_PER_BUILD void f(A&& a, B&& b, Y&& y) {                                     \
+    samebits::f(context(), a, b, y);                                                   \
+  }
+
+#define SAMEBITS_FUNCTION_OF_THREE(f)                                                              \
+  template <class Y, detail::operand_for<Y> A, detail::operand_for<Y> B, detail::operand_for<Y> C> \
+  SAMEBITS_PER_BUILD void f(const context& ctx, A&& a, B&& b, C&& c, Y&& y) {                      \
+    detail::apply_function<detail::function_id::f>(#f, ctx, detail::view_of(y), a, b, c);          \
+  }                                                                                                \
+  template <class Y, detail::operand_for<Y> A, detail::operand_for<Y> B, detail::operand_for<Y> C> \
+  SAMEBITS_PER_BUILD void f(A&& a, B&& b, C&& c, Y&& y) {                                          \
+    samebits::f(context(), a, b, c, y);                                                            \
+  }
+
+// Correctly rounded: the real value, rounded once.
+SAMEBITS_FUNCTION(exp)
+SAMEBITS_FUNCTION(log)
+SAMEBITS_FUNCTION(tanh)
 /// 1 / (1 + e^-x).
 SAMEBITS_FUNCTION(sigmoid)
-SAMEBITS_FUNCTION(tanh)
+SAMEBITS_FUNCTION(erf)
+SAMEBITS_FUNCTION(sqrt)
+SAMEBITS_FUNCTION_OF_TWO(add)
+SAMEBITS_FUNCTION_OF_TWO(subtract)
+SAMEBITS_FUNCTION_OF_TWO(multiply)
+SAMEBITS_FUNCTION_OF_TWO(divide)
+/// a * b + c.
+SAMEBITS_FUNCTION_OF_THREE(fma)
+
+// Formulas of those, which the contract spells out.
+/// x / 2 * (1 + erf(x / sqrt 2)).
+SAMEBITS_FUNCTION(gelu)
+/// The approximation of gelu through tanh.
+SAMEBITS_FUNCTION(gelu_tanh)
+/// x * sigmoid(x).
+SAMEBITS_FUNCTION(silu)
+SAMEBITS_FUNCTION(relu)
+/// a + t * (b - a), with t as the third input.
+SAMEBITS_FUNCTION_OF_THREE(lerp)
 
 #undef SAMEBITS_FUNCTION
+#undef SAMEBITS_FUNCTION_OF_TWO
+#undef SAMEBITS_FUNCTION_OF_THREE
 
 }  // namespace samebits

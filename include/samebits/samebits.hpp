@@ -2,6 +2,7 @@
 #pragma once
 
 #include "samebits/accumulators.hpp"
+#include "samebits/attention.hpp"
 #include "samebits/context.hpp"
 #include "samebits/digest.hpp"
 #include "samebits/exact_matrix.hpp"
@@ -9,5 +10,6 @@
 #include "samebits/gru.hpp"
 #include "samebits/linear.hpp"
 #include "samebits/math.hpp"
+#include "samebits/rows.hpp"
 #include "samebits/statistics.hpp"
 #include "samebits/sum.hpp"

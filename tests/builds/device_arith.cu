@@ -1,7 +1,9 @@
 // Every formula of arith/, as device code.
 #include <samebits/arith/blocked.hpp>
+#include <samebits/arith/elementwise.hpp>
 #include <samebits/arith/gru_gates.hpp>
 #include <samebits/arith/long_sum.hpp>
+#include <samebits/arith/rows.hpp>
 #include <samebits/arith/settle.hpp>
 #include <samebits/arith/statistics.hpp>
 #include <samebits/arith/sum_orders.hpp>
@@ -52,6 +54,21 @@ __global__ void sums(const T* in, T* out, int count) {
   sb::statistics::norm(sb::statistics::variance(mean, V::load(in + 1), n, n), n).store(out + 4);
 }
 
+template <class T>
+__global__ void functions(const T* in, T* out) {
+  using V = sb::one_lane<T>;
+  namespace f = sb::formulas;
+  namespace r = sb::row_formulas;
+  const V a = sb::exp_function::apply(V::load(in));
+  const V b = sb::log_function::apply(V::load(in + 1));
+  const V c = f::gelu::outer(a, sb::erf_function::apply(f::gelu::inner(b)));
+  const V d = f::lerp(f::relu(a), f::gelu_tanh::inner(b), f::silu::outer(a, c));
+  const V e =
+      r::layer_norm(r::softmax(a, b), r::log_softmax(a, b, c), r::inverse_deviation(c, d), r::rms_norm(a, b, c), d);
+  r::attention_output(r::attention_score(e, r::default_attention_scale(a), b), r::logsumexp(r::logsumexp_shift(a), b))
+      .store(out);
+}
+
 __global__ void settle(const double* in, double* out) {
   using D = sb::one_lane<double>;
   sb::enclose_affine<double, D>({{in[0]}, {in[1]}}, {in[2]}, {in[3]}, {in[4]}, {in[5]}).low.store(out);
@@ -62,3 +79,6 @@ template __global__ void sums(const double*, double*, int);
 template __global__ void product(const float*, float*);
 template __global__ void product(const double*, double*);
 template __global__ void gru(const float*, float*);
+template __global__ void gru(const double*, double*);
+template __global__ void functions(const float*, float*);
+template __global__ void functions(const double*, double*);

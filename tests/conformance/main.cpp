@@ -1,6 +1,6 @@
 // usage: conformance VECTORS [ISAS]
 // Checks the vectors on every usable ISA, in every floating-point mode. ISAS, such as "fma128,portable", is the
-// list that must be usable.
+// list that must be usable. With "-" for VECTORS, it checks that alone.
 #include <cstdio>
 
 #include "conformance/vectors.hpp"
@@ -14,6 +14,7 @@ int main(int argc, char** argv) {
   for (const sb::isa target : sb::usable_isas()) {
     usable.append(usable.empty() ? "" : ",").append(sb::name(target));
     for (const test::mode mode : test::all_modes) {
+      if (std::string(argv[1]) == "-") break;
       const std::string faults = test::conformance::check(sb::context({.target = target}), lines, mode);
       std::printf("%s, %s: %s\n", sb::name(target), test::mode_names[static_cast<int>(mode)],
                   faults.empty() ? "the same bits" : faults.c_str());

@@ -8,19 +8,24 @@
 #include <string>
 #include <vector>
 
+#include "conformance/derived.hpp"
 #include "support/data.hpp"
 #include "support/modes.hpp"
 
 namespace test::conformance {
-
-namespace sb = samebits;
-using words = std::vector<std::uint64_t>;
 
 struct line {
   std::string text;
   std::vector<std::string> tokens;
 
   bool is_edge() const { return text.find('=') != std::string::npos; }
+  /// These take most of the time under an emulator, and show nothing more in the unusual modes.
+  bool is_long() const {
+    for (const char* sizes : {" 100003 ", " 1000003 ", " 65 70 513 ", " 300 260 ", " 20000 0 ", " 20000 4 "}) {
+      if (text.find(sizes) != std::string::npos) return true;
+    }
+    return false;
+  }
   index_t integer(std::size_t i) const { return std::stoll(tokens.at(i)); }
   std::uint64_t hex(std::size_t i) const { return std::stoull(tokens.at(i), nullptr, 16); }
 
@@ -52,7 +57,7 @@ struct line {
   }
 };
 
-/// What a line gave, and what it should have. Both are empty if the library does not have the operation.
+/// What a line gave, and what it should have.
 struct outcome {
   words found;
   words expected;
@@ -96,13 +101,12 @@ outcome run_gemm(const sb::context& ctx, const line& l) {
 template <class T>
 outcome run_function(const sb::context& ctx, const line& l) {
   auto x = l.is_edge() ? l.inputs<T>() : data<T>(6, l.integer(2), static_cast<int>(l.integer(3)));
-  if (l.tokens[0] == "sigmoid") {
-    sb::sigmoid(ctx, x, x);
-  } else if (l.tokens[0] == "tanh") {
-    sb::tanh(ctx, x, x);
-  } else {
-    return {};
-  }
+  const std::string& name = l.tokens[0];
+  if (name == "exp") sb::exp(ctx, x, x);
+  if (name == "log") sb::log(ctx, x, x);
+  if (name == "tanh") sb::tanh(ctx, x, x);
+  if (name == "sigmoid") sb::sigmoid(ctx, x, x);
+  if (name == "erf") sb::erf(ctx, x, x);
   return {{l.is_edge() ? bits(x[0]) : sb::digest(x)}, l.results(1)};
 }
 
@@ -134,16 +138,23 @@ template <class T>
 outcome run_line(const sb::context& ctx, const line& l) {
   if (l.tokens[0] == "gemm") return run_gemm<T>(ctx, l);
   if (l.tokens[0] == "sum" || l.tokens[0] == "dot") return run_sum<T>(ctx, l);
-  if constexpr (sizeof(T) == 4) {
-    if (l.tokens[0] == "gru") return run_gru<T>(ctx, l);
-    return run_function<T>(ctx, l);
-  }
-  return {};
+  if (l.tokens[0] == "gru") return run_gru<T>(ctx, l);
+  if (l.tokens[0] == "elementwise")
+    return {run_elementwise<T>(ctx, l.integer(2), static_cast<int>(l.integer(3))), l.results(11)};
+  if (l.tokens[0] == "rows")
+    return {run_rows<T>(ctx, l.integer(2), l.integer(3), static_cast<int>(l.integer(4))), l.results(6)};
+  if (l.tokens[0] == "statistics")
+    return {run_statistics<T>(ctx, l.integer(2), static_cast<int>(l.integer(3))), l.results(3)};
+  if (l.tokens[0] == "attention")
+    return {
+        {run_attention<T>(ctx, {l.integer(2), l.integer(3), l.integer(4), l.integer(5), l.integer(6), l.tokens[7]})},
+        l.results(1)};
+  return run_function<T>(ctx, l);
 }
 
 inline std::vector<line> read_lines(const std::string& folder) {
   std::vector<line> lines;
-  for (const char* name : {"/contract-v1.txt", "/edges.txt"}) {
+  for (const char* name : {"/contract-v1.txt", "/edges.txt", "/derived-v1.txt"}) {
     std::ifstream file(folder + name);
     for (std::string text; std::getline(file, text);) {
       line& added = lines.emplace_back(line{text, {}});
@@ -154,27 +165,21 @@ inline std::vector<line> read_lines(const std::string& folder) {
   return lines;
 }
 
-/// How many lines the library has operations for.
-inline constexpr int applicable_lines = 228;
+inline constexpr std::size_t line_count = 400;
 
 /// A line of text for each fault.
 inline std::string check(const sb::context& ctx, const std::vector<line>& lines, mode wanted) {
   std::string faults;
-  int checked = 0;
   for (const line& l : lines) {
-    // The longest sums take most of the time under an emulator, and show nothing more in the other modes.
-    if (wanted != mode::usual && l.tokens[3] == "1000003") {
-      ++checked;
-      continue;
-    }
+    if (wanted != mode::usual && l.is_long()) continue;
     const scoped_mode set(wanted);
     const std::uint64_t before = control_state();
     const outcome result = l.tokens[1] == "f32" ? run_line<float>(ctx, l) : run_line<double>(ctx, l);
-    checked += result.expected.empty() ? 0 : 1;
+
     if (result.found != result.expected) faults += "wrong bits: " + l.text.substr(0, 100) + "\n";
     if (control_state() != before) faults += "the mode changed: " + l.text.substr(0, 100) + "\n";
   }
-  if (checked != applicable_lines) faults += std::to_string(checked) + " lines ran\n";
+  if (lines.size() != line_count) faults += std::to_string(lines.size()) + " lines were read\n";
   return faults;
 }
 

@@ -33,5 +33,8 @@ void check_all_floats(const std::string& name, Function function) {
     check_all_floats(#f, [](const sb::context& ctx, auto& v) { sb::f(ctx, v, v); }); \
   }
 
+TEST_ALL_FLOATS(exp)
+TEST_ALL_FLOATS(log)
+TEST_ALL_FLOATS(erf)
 TEST_ALL_FLOATS(sigmoid)
 TEST_ALL_FLOATS(tanh)

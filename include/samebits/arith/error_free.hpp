@@ -12,6 +12,12 @@ struct two_parts {
   V low;
 };
 
+template <class V>
+struct interval {
+  V low;
+  V high;
+};
+
 /// Needs |a| >= |b|, or a = 0.
 template <class V>
 SAMEBITS_HD two_parts<V> ordered_two_sum(V a, V b) {

@@ -1,8 +1,8 @@
 // The GRU's equations. `input` and `hidden` are a gate's parts of linear(x) and linear(h).
 #pragma once
 
-#include "samebits/arith/sigmoid.hpp"
-#include "samebits/arith/tanh.hpp"
+#include "samebits/arith/functions/sigmoid.hpp"
+#include "samebits/arith/functions/tanh.hpp"
 
 namespace samebits::detail::inline SAMEBITS_BUILD::gru_equations {
 

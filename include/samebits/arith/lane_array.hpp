@@ -51,6 +51,10 @@ struct lane_array {
       part[i].store_first(to + start(i), least(count - start(i), V::width));
   }
 
+  SAMEBITS_HD static void gather_pairs(const element* table, const lane_array& index, unsigned index_mask,
+                                       index_t stride, lane_array& a, lane_array& b) {
+    for (int i = 0; i < N; ++i) V::gather_pairs(table, index.part[i], index_mask, stride, a.part[i], b.part[i]);
+  }
   SAMEBITS_HD element first() const { return part[0].first(); }
   template <int Distance>
   SAMEBITS_HD lane_array swapped() const {
@@ -79,6 +83,10 @@ struct lane_array {
   }
   SAMEBITS_HD friend lane_array smaller(in a, in b) { SAMEBITS_EACH_PART(lane_array, smaller(a.part[i], b.part[i])); }
   SAMEBITS_HD friend lane_array larger(in a, in b) { SAMEBITS_EACH_PART(lane_array, larger(a.part[i], b.part[i])); }
+  SAMEBITS_HD friend lane_array shift_from_exponent(in a) {
+    SAMEBITS_EACH_PART(lane_array, shift_from_exponent(a.part[i]));
+  }
+  SAMEBITS_HD friend mask unequal(in a, in b) { SAMEBITS_EACH_PART(mask, unequal(a.part[i], b.part[i])); }
   SAMEBITS_HD friend mask is_nan(in a) { SAMEBITS_EACH_PART(mask, is_nan(a.part[i])); }
   SAMEBITS_HD friend mask less(in a, in b) { SAMEBITS_EACH_PART(mask, less(a.part[i], b.part[i])); }
   SAMEBITS_HD static lane_array select(const mask& m, in yes, in no) {

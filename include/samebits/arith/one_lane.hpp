@@ -37,6 +37,13 @@ struct one_lane {
   SAMEBITS_HD static one_lane load_first(const T* from, index_t /*count*/) { return {*from}; }
   /// Transposes: lane `i` of `columns[j]` is `from[i * row_step + j]`.
   SAMEBITS_HD static void load_columns(const T* from, index_t /*row_step*/, one_lane* columns) { *columns = {*from}; }
+  /// For double lanes: `a` and `b` are the two values at `table + (the bits of index & index_mask) * stride`.
+  SAMEBITS_HD static void gather_pairs(const T* table, one_lane index, unsigned index_mask, index_t stride, one_lane& a,
+                                       one_lane& b) {
+    const T* const entry = table + static_cast<index_t>(to_bits(index.value) & index_mask) * stride;
+    a = {entry[0]};
+    b = {entry[1]};
+  }
   SAMEBITS_HD T first() const { return value; }
   SAMEBITS_HD void store(T* to) const { *to = value; }
   SAMEBITS_HD void store_first(T* to, index_t /*count*/) const { *to = value; }
@@ -71,10 +78,18 @@ struct one_lane {
     return broadcast_bits(to_bits(a.value) << format<T>::fraction_bits);
   }
 
+  SAMEBITS_HD friend one_lane shift_from_exponent(one_lane a) {
+    return broadcast_bits(to_bits(a.value) >> format<T>::fraction_bits);
+  }
+
   SAMEBITS_HD friend mask is_nan(one_lane a) { return magnitude_bits(a.value) > format<T>::infinity; }
   /// False where either is NaN.
   SAMEBITS_HD friend mask less(one_lane a, one_lane b) {
     return !is_nan(a) && !is_nan(b) && scalar::below(a.value, b.value);
+  }
+  /// True where either is NaN. -0 equals +0.
+  SAMEBITS_HD friend mask unequal(one_lane a, one_lane b) {
+    return is_nan(a) || (to_bits(a.value) != to_bits(b.value) && !(is_zero(a.value) && is_zero(b.value)));
   }
   SAMEBITS_HD static one_lane select(mask m, one_lane yes, one_lane no) {
     return broadcast_bits(m ? to_bits(yes.value) : to_bits(no.value));

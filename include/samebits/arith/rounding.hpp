@@ -44,4 +44,24 @@ SAMEBITS_HD bits_of<T> round_to_bits(scaled_integer number) {
   return static_cast<bits_of<T>>((static_cast<std::uint64_t>(field - 1) << f::fraction_bits) + kept + (up ? 1 : 0));
 }
 
+/// The nearest `T`, whatever the rounding mode.
+template <real T, class Number>
+SAMEBITS_HD T converted(Number number) {
+  static_assert(std::integral<Number> || real<Number>, "a number must be an integer, a float or a double");
+  scaled_integer size = {};
+  bool negative = false;
+  if constexpr (std::integral<Number>) {
+    if constexpr (std::is_signed_v<Number>) negative = number < 0;
+    size.significand = negative ? 0 - static_cast<std::uint64_t>(number) : static_cast<std::uint64_t>(number);
+  } else {
+    if (magnitude_bits(number) > format<Number>::infinity) return from_bits<T>(format<T>::nan);
+    negative = is_negative(number);
+    size = is_finite_value(number) ? decompose(number) : scaled_integer{1, 2000};
+  }
+  const int shift = size.significand == 0 ? 0 : leading_zeros(size.significand);
+  const bits_of<T> bits =
+      size.significand == 0 ? 0 : round_to_bits<T>({size.significand << shift, size.exponent - shift});
+  return from_bits<T>(negative ? bits | format<T>::sign : bits);
+}
+
 }  // namespace samebits::detail::inline SAMEBITS_BUILD

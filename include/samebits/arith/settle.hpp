@@ -5,12 +5,6 @@
 
 namespace samebits::detail::inline SAMEBITS_BUILD {
 
-template <class D>
-struct interval {
-  D low;
-  D high;
-};
-
 /// Two doubles that round to T as the ends of an interval do that holds alpha * S + beta * c, where S is within
 /// `bound` of `estimate`. If they round alike, so does the real value. Overflow and NaN give NaN.
 ///

@@ -10,9 +10,7 @@ namespace samebits::detail::inline SAMEBITS_BUILD::statistics {
 /// A count, rounded to nearest. 0 if it is negative.
 template <class V>
 SAMEBITS_HD V count_of(index_t count) {
-  if (count <= 0) return V::zero();
-  const int shift = leading_zeros(static_cast<std::uint64_t>(count));
-  return V::broadcast_bits(round_to_bits<typename V::element>({static_cast<std::uint64_t>(count) << shift, -shift}));
+  return V::broadcast(converted<typename V::element>(greatest(count, 0)));
 }
 
 template <class V>

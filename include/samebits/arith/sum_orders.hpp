@@ -47,6 +47,27 @@ struct sum_order<pairwise_t> {
   }
 };
 
+/// The `pairwise` sum of the terms and that of their squares, side by side.
+struct moments_t {};
+
+template <>
+struct sum_order<moments_t> {
+  static constexpr int parts = 2;
+  static constexpr bool may_spoil = false;
+  template <class V>
+  using partial = partial_sum<V, parts>;
+  using plain = sum_order<pairwise_t>;
+
+  template <bool Careful, class V>
+  SAMEBITS_HD static partial<V> add(partial<V> p, V x) {
+    return {plain::add<Careful, V>({p.part[0]}, x).part[0], plain::add<Careful, V>({p.part[1]}, x, x).part[0]};
+  }
+  template <class V>
+  SAMEBITS_HD static partial<V> join(partial<V> p, partial<V> q) {
+    return {plain::join<V>({p.part[0]}, {q.part[0]}).part[0], plain::join<V>({p.part[1]}, {q.part[1]}).part[0]};
+  }
+};
+
 /// The parts are the sum s and the compensation c.
 template <>
 struct sum_order<kahan_t> {

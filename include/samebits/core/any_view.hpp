@@ -73,6 +73,11 @@ inline constexpr int rank_of<matrix_view<T>> = 2;
 template <class T>
 inline constexpr int rank_of<vector_view<T>> = 1;
 
+/// Ranges or views of the same element type and rank, of which `Output` is mutable.
+template <class Input, class Output>
+concept maps_to = readable<Input> && writable<Output> && std::same_as<value_of<Input>, value_of<Output>> &&
+                  (rank_of<view_type<Input>> == rank_of<view_type<Output>>);
+
 /// Calls `visit` with each run along the last axis, as a vector_view, in logical order.
 template <class T, class Visit>
 void for_each_row(const sequence_view<T>& view, Visit visit) {

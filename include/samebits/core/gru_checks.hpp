@@ -6,7 +6,7 @@
 
 #include "samebits/core/checks.hpp"
 #include "samebits/core/gru_shape.hpp"
-#include "samebits/core/lengths.hpp"
+#include "samebits/core/integers_view.hpp"
 
 namespace samebits::detail::inline SAMEBITS_BUILD {
 
@@ -60,7 +60,7 @@ gru_shape check_gru_weights(const char* call, const Passes& passes, bool bidirec
 /// `output` is null if only the last state is wanted.
 template <class T>
 void check_gru_data(const char* call, const gru_shape& shape, const sequence_view<const T>& input,
-                    const sequence_view<T>& state, const sequence_view<T>* output, const lengths_view& lengths) {
+                    const sequence_view<T>& state, const sequence_view<T>* output, const integers_view& lengths) {
   const argument in(call, "input", input);
   const argument h(call, "state", state);
   in.require_shape(input.steps(), input.batch(), shape.input, "steps x batch x input");

@@ -8,9 +8,12 @@ namespace samebits::detail::inline SAMEBITS_BUILD {
 /// out[i] = formula(in[i]...) for i < count. It touches nothing past the ends, and `out` may be an input.
 template <class V, class Formula, class... In>
 SAMEBITS_INLINE void elementwise(index_t count, typename V::element* out, Formula formula, const In*... in) {
-  index_t i = 0;
-  for (; i + V::width <= count; i += V::width) formula(V::load(in + i)...).store(out + i);
-  if (i < count) formula(V::load_first(in + i, count - i)...).store_first(out + i, count - i);
+  // One copy of the formula serves the tail too, since some are long.
+  for (index_t i = 0; i < count; i += V::width) {
+    const bool whole = __builtin_expect(i + V::width <= count, 1);
+    const V result = formula((whole ? V::load(in + i) : V::load_first(in + i, count - i))...);
+    whole ? result.store(out + i) : result.store_first(out + i, count - i);
+  }
 }
 
 }  // namespace samebits::detail::inline SAMEBITS_BUILD

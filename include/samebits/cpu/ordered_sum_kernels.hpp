@@ -1,148 +1,33 @@
-// `pairwise` and `kahan` over arrays. The contract's 32 lanes are as many vectors as they take.
+// `pairwise` and `kahan` over arrays, in one call or in pieces.
 #pragma once
 
-#include "samebits/cpu/interface/sums.hpp"
-#include "samebits/cpu/partial_sums.hpp"
-#include "samebits/cpu/targets.hpp"
+#include "samebits/cpu/ordered_loops.hpp"
 
 namespace samebits::detail::inline SAMEBITS_BUILD {
 
 template <class T, class Method, class Target>
 struct implementation<ordered_sum_kernels<T, Method>, Target> {
+  using loops = ordered_loops<T, Method, Target>;
   using V = lanes_of<Target, T>;
   using order = sum_order<Method>;
   using state_type = ordered_state<T, Method>;
+  using partial = typename loops::partial;
   static constexpr int parts = order::parts;
-  using partial = partial_sum<V, parts>;
-  static constexpr int vectors = sum_lanes / V::width;
-  /// Where the registers cannot hold all the lanes, a block is read in several passes.
-  static constexpr int per_pass = static_cast<int>(least(vectors, 8 / parts));
-
-  /// Adds `count` terms to `per_pass` vectors of lanes. `in` points to the first term of the first of them.
-  template <bool Careful, bool Prefetch, class... In>
-  SAMEBITS_INLINE static void add_pass(partial* lanes, index_t count, const In*... in) {
-    index_t i = 0;
-    SAMEBITS_UNROLL_BY(2)
-    for (; i + index_t{per_pass} * V::width <= count; i += sum_lanes) {
-      if constexpr (Prefetch) (prefetch_stream<per_pass * V::width * size_of<T>, (parts > 1)>(in + i), ...);
-      SAMEBITS_UNROLL
-      for (index_t v = 0; v < per_pass; ++v)
-        lanes[v] = order::template add<Careful>(lanes[v], V::load(in + i + v * V::width)...);
-    }
-    SAMEBITS_UNROLL
-    for (index_t v = 0; v < per_pass; ++v, i += V::width) {
-      if (i >= count) break;
-      lanes[v] = order::template add<Careful>(lanes[v], V::load_first(in + i, least(count - i, V::width))...);
-    }
-  }
+  static constexpr int vectors = loops::vectors;
 
   template <class... In>
-  SAMEBITS_COLD static void redo_carefully(partial* lanes, index_t count, const In*... in) {
-    add_pass<true, false>(lanes, count, in...);
+  __attribute__((noinline)) static T long_total(index_t count, In... in) {
+    partial result;
+    loops::tree_root(result, count, in...);
+    return order::result(result).first();
   }
 
-  /// Adds terms from lane 0 on, up to the end of a block at most.
-  template <bool Prefetch, class... In>
-  SAMEBITS_INLINE static void add_terms(partial (&lanes)[vectors], index_t count, const In*... in) {
-    SAMEBITS_UNROLL_BY(2)
-    for (index_t first = 0; first < vectors; first += per_pass) {
-      const index_t skipped = first == 0 ? 0 : least(first * V::width, count);
-      partial before[per_pass];
-      partial after[per_pass];
-      SAMEBITS_UNROLL
-      for (int v = 0; v < per_pass; ++v) before[v] = after[v] = lanes[first + v];
-      add_pass<false, Prefetch>(after, count - skipped, (in + skipped)...);
-      if constexpr (order::may_spoil) {
-        bool spoiled = false;
-        SAMEBITS_UNROLL
-        for (int v = 0; v < per_pass; ++v) spoiled |= order::is_spoiled(after[v]);
-        if (spoiled) {
-          redo_carefully(before, count - skipped, (in + skipped)...);
-          SAMEBITS_UNROLL
-          for (int v = 0; v < per_pass; ++v) after[v] = before[v];
-        }
-      }
-      SAMEBITS_UNROLL
-      for (int v = 0; v < per_pass; ++v) lanes[first + v] = after[v];
-    }
-  }
-
-  /// Every lane of the result holds the block's value.
-  template <int Distance = sum_lanes / 2>
-  SAMEBITS_INLINE static partial fold(partial (&lanes)[vectors]) {
-    if constexpr (Distance >= V::width) {
-      SAMEBITS_UNROLL_BY(4)
-      for (int v = 0; v < Distance / V::width; ++v) lanes[v] = order::join(lanes[v], lanes[v + Distance / V::width]);
-    } else {
-      lanes[0] = order::join(lanes[0], partial_from<parts>([&](int i) SAMEBITS_INLINE_LAMBDA {
-                               return lanes[0].part[i].template swapped<Distance>();
-                             }));
-    }
-    if constexpr (Distance > 1) return fold<Distance / 2>(lanes);
-    return lanes[0];
-  }
-
-  template <bool Prefetch, class... In>
-  SAMEBITS_INLINE static partial block_value(index_t count, const In*... in) {
-    partial lanes[vectors];
-    SAMEBITS_UNROLL
-    for (int v = 0; v < vectors; ++v) lanes[v] = zero_partial<V, parts>();
-    add_terms<Prefetch>(lanes, count, in...);
-    return fold(lanes);
-  }
-
-  SAMEBITS_INLINE static partial join_waiting(const state_type& state, int level, partial value) {
-    return order::join(
-        partial_from<parts>([&](int i) SAMEBITS_INLINE_LAMBDA { return V::load_broadcast(&state.waiting[level][i]); }),
-        value);
-  }
-
-  SAMEBITS_INLINE static void push_block(state_type& state, index_t blocks, partial value) {
-    const int top =
-        climb_tree(blocks, [&](int level) SAMEBITS_INLINE_LAMBDA { value = join_waiting(state, level, value); });
-    SAMEBITS_UNROLL
-    for (int i = 0; i < parts; ++i) state.waiting[top][i] = value.part[i].first();
-  }
-
-  /// A last block of no terms has the value +0, and joining that changes nothing.
-  SAMEBITS_INLINE static T result(const state_type& state, index_t blocks, partial last) {
-    close_tree(blocks, [&](int level) SAMEBITS_INLINE_LAMBDA { last = join_waiting(state, level, last); });
-    return order::result(last).first();
-  }
-
-  template <bool Prefetch, class... In>
-  static void add_whole_blocks(state_type& state, index_t blocks, const In*... in) {
-    for (index_t b = 0; b < blocks; ++b, state.count += sum_block) {
-      push_block(state, state.count / sum_block, block_value<Prefetch>(sum_block, (in + b * sum_block)...));
-    }
-  }
-
-  template <class... In>
-  SAMEBITS_INLINE static void add_blocks(state_type& state, index_t blocks, const In*... in) {
-    if constexpr (parts == 1) {
-      if (blocks * sum_block * size_of<T> < tuning::streamed_bytes)
-        return add_whole_blocks<false>(state, blocks, in...);
-    }
-    add_whole_blocks<true>(state, blocks, in...);
-  }
-
-  template <class... In>
-  SAMEBITS_INLINE static T one_block_total(index_t count, const In*... in) {
-    return order::result(block_value<false>(count, in...)).first();
-  }
-
-  template <class... In>
-  __attribute__((noinline)) static T tree_total(index_t count, const In*... in) {
-    state_type state;
-    state.count = 0;
-    const index_t blocks = (count - 1) / sum_block;
-    add_blocks(state, blocks, in...);
-    return result(state, blocks, block_value<false>(count - state.count, (in + state.count)...));
-  }
-
+  /// A long sum is a call apart, so that a short one needs no frame on the stack.
   static T total(const T* x, const T* y, index_t count) {
-    if (count > sum_block) return y == nullptr ? tree_total(count, x) : tree_total(count, x, y);
-    return y == nullptr ? one_block_total(count, x) : one_block_total(count, x, y);
+    if (count > sum_block) return y == nullptr ? long_total(count, x) : long_total(count, x, y);
+    return order::result(y == nullptr ? loops::template block_value<false>(count, x)
+                                      : loops::template block_value<false>(count, x, y))
+        .first();
   }
 
   SAMEBITS_INLINE static void load_lanes(const state_type& state, partial (&lanes)[vectors]) {
@@ -153,12 +38,13 @@ struct implementation<ordered_sum_kernels<T, Method>, Target> {
 
   /// Goes on with the last block, up to its end at most. The first `padding` of the `count` terms are not real.
   template <class... In>
-  static void add_within_block(state_type& state, index_t padding, index_t count, const In*... in) {
+  static void add_within_block(state_type& state, index_t padding, index_t count, In... in) {
     partial lanes[vectors];
     load_lanes(state, lanes);
-    add_terms<false>(lanes, count, in...);
+    loops::template add_terms<false>(lanes, count, in...);
     for (index_t v = 0; v < vectors; ++v) store_partial(lanes[v], state.lanes + v * V::width, sum_lanes);
-    if ((state.count + count - padding) % sum_block == 0) push_block(state, state.count / sum_block, fold(lanes));
+    if ((state.count + count - padding) % sum_block == 0)
+      loops::push_block(state, state.count / sum_block, loops::fold(lanes));
   }
 
   /// Terms that start past lane 0 go in behind zeros, which leave their lanes as they are.
@@ -170,13 +56,13 @@ struct implementation<ordered_sum_kernels<T, Method>, Target> {
   };
 
   template <class... In>
-  static void add_any(state_type& state, index_t count, const In*... in) {
+  static void add_any(state_type& state, index_t count, In... in) {
     for (index_t done = 0; done < count;) {
       const index_t lane = state.count % sum_lanes;
       index_t some = least(count - done, lane != 0 ? sum_lanes - lane : sum_block - state.count % sum_block);
       if (some == sum_block) {
         some = (count - done) / sum_block * sum_block;
-        add_blocks(state, some / sum_block, (in + done)...);
+        loops::add_blocks(state, some / sum_block, (in + done)...);
       } else {
         if (lane != 0) add_within_block(state, lane, lane + some, shifted_terms(in + done, lane, some).at...);
         if (lane == 0) add_within_block(state, 0, some, (in + done)...);
@@ -193,7 +79,7 @@ struct implementation<ordered_sum_kernels<T, Method>, Target> {
   static T value(const state_type& state) {
     partial lanes[vectors];
     load_lanes(state, lanes);
-    return result(state, state.count / sum_block, fold(lanes));
+    return order::result(loops::root(state, state.count / sum_block, loops::fold(lanes))).first();
   }
 
   static constexpr ordered_sum_kernels<T, Method> table = {total, add, value};

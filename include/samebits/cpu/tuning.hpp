@@ -64,6 +64,9 @@ inline constexpr index_t redo_depth = 512;
 /// Operands that need more slices than this are multiplied term by term.
 inline constexpr int most_slices = 8;
 
+/// Queries whose scores attention holds at once.
+inline constexpr index_t attention_queries = 48;
+
 /// Rows of a batch that go through a GRU together.
 inline constexpr index_t gru_group_rows = 96;
 /// The input projection of a sequence is computed this much at a time, and in at most this many rows.

@@ -5,6 +5,7 @@
 #include "samebits/arith/statistics.hpp"
 #include "samebits/cpu/elementwise.hpp"
 #include "samebits/cpu/interface/sums.hpp"
+#include "samebits/cpu/partial_sums.hpp"
 #include "samebits/cpu/targets.hpp"
 
 namespace samebits::detail::inline SAMEBITS_BUILD {
@@ -25,6 +26,8 @@ struct implementation<vector_kernels<T>, Target> {
   static V join_blocks(V acc, const T* x, const T* y) {
     V p = V::zero();
     for (index_t k = 0; k < depth; k += V::columns_at_once) {
+      prefetch_past(x, (V::width * depth + k * V::width) * size_of<T>);
+      prefetch_past(y, (V::width * depth + k * V::width) * size_of<T>);
       V a[V::columns_at_once];
       V b[V::columns_at_once];
       V::load_columns(x + k, depth, a);

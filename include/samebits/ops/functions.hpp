@@ -1,35 +1,63 @@
-// The driver of elementwise functions over views of any strides.
+// The driver of elementwise operations over views of any strides.
 #pragma once
 
 #include "samebits/core/fp_mode.hpp"
-#include "samebits/core/views.hpp"
 #include "samebits/dispatch/functions.hpp"
+#include "samebits/ops/arrays.hpp"
 
 namespace samebits::detail::inline SAMEBITS_BUILD {
 
+template <class T, std::size_t Count>
+void apply_to_run(void (*kernel)(const T* const*, T*, index_t), const vector_view<const T> (&in)[Count],
+                  const vector_view<T>& out) {
+  constexpr index_t buffered = 256;
+  bool adjacent = out.step() == 1;
+  for (const auto& each : in) adjacent = adjacent && each.step() == 1;
+  const index_t piece = adjacent ? out.size() : buffered;
+  T buffers[Count][buffered];
+  const T* arrays[Count];
+  for (index_t first = 0; first < out.size(); first += piece) {
+    const index_t count = least(piece, out.size() - first);
+    for (std::size_t i = 0; i < Count; ++i) {
+      // A repeated value is in its buffer already, unless results have passed through that.
+      const bool is_there = first > 0 && in[i].step() == 0 && (i > 0 || out.step() == 1);
+      if (!is_there) arrays[i] = adjacent_piece(in[i], first, count, buffers[i]);
+    }
+    kernel(arrays, out.step() == 1 ? &out[first] : buffers[0], count);
+    if (out.step() != 1) copy_values<T>(buffers[0], 1, &out[first], out.step(), count);
+  }
+}
+
+/// Whether all the elements are one run, with one step.
 template <class T>
-void apply_to_run(void (*kernel)(const T*, T*, index_t), const vector_view<const T>& x, const vector_view<T>& y) {
-  if (x.step() == 1 && y.step() == 1) return kernel(x.data(), y.data(), y.size());
-  constexpr index_t piece = 256;
-  T buffer[piece];
-  for (index_t first = 0; first < y.size(); first += piece) {
-    const index_t count = least(piece, y.size() - first);
-    for (index_t i = 0; i < count; ++i) buffer[i] = x[first + i];
-    kernel(buffer, buffer, count);
-    for (index_t i = 0; i < count; ++i) y[first + i] = buffer[i];
+SAMEBITS_INLINE bool is_one_run(const sequence_view<T>& v) {
+  const index_t row = v.width() * v.col_step();
+  return (v.batch() == 1 || v.row_step() == row) && (v.steps() == 1 || v.time_step() == v.batch() * row);
+}
+
+/// The inputs are sequence views of constants, with the shape of `out`.
+template <function_id Function, class T, class... In>
+void run_function(isa target, const sequence_view<T>& out, const In&... in) {
+  if (out.empty()) return;
+  const auto& kernels = kernels_for<function_kernels<Function, T>>(target);
+  const fp_mode_guard mode;
+  const bool flat = is_one_run(out) && (is_one_run(in) && ...);
+  const index_t count = flat ? out.steps() * out.batch() * out.width() : out.width();
+  for (index_t t = 0; t < (flat ? 1 : out.steps()); ++t) {
+    for (index_t i = 0; i < (flat ? 1 : out.batch()); ++i) {
+      const vector_view<const T> runs[] = {{&in(t, i, 0), count, in.col_step()}...};
+      apply_to_run<T>(kernels.apply, runs, {&out(t, i, 0), count, out.col_step()});
+    }
   }
 }
 
 template <function_id Function, class T>
-void run_function(isa target, const sequence_view<const T>& x, const sequence_view<T>& y) {
-  if (y.empty()) return;
+T function_of_one(isa target, T x) {
   const auto& kernels = kernels_for<function_kernels<Function, T>>(target);
   const fp_mode_guard mode;
-  for (index_t t = 0; t < y.steps(); ++t) {
-    for (index_t i = 0; i < y.batch(); ++i) {
-      apply_to_run<T>(kernels.apply, {&x(t, i, 0), x.width(), x.col_step()}, {&y(t, i, 0), y.width(), y.col_step()});
-    }
-  }
+  const T* const in = &x;
+  kernels.apply(&in, &x, 1);
+  return x;
 }
 
 }  // namespace samebits::detail::inline SAMEBITS_BUILD

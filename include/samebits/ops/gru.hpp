@@ -3,6 +3,7 @@
 
 #include "samebits/core/fp_mode.hpp"
 #include "samebits/dispatch/gru.hpp"
+#include "samebits/ops/arrays.hpp"
 #include "samebits/ops/gru_rows.hpp"
 #include "samebits/ops/gru_scratch.hpp"
 #include "samebits/ops/gru_weights.hpp"
@@ -15,17 +16,8 @@ struct gru_data {
   sequence_view<const T> input;
   sequence_view<T> state;
   sequence_view<T> output;
-  lengths_view lengths;
+  integers_view lengths;
 };
-
-template <class T>
-SAMEBITS_INLINE void copy_values(const T* from, index_t from_step, T* to, index_t to_step, index_t count) {
-  if (from_step == 1 && to_step == 1 && count >= 8) {
-    __builtin_memcpy(to, from, static_cast<std::size_t>(count) * sizeof(T));
-  } else {
-    for (index_t j = 0; j < count; ++j) to[j * to_step] = from[j * from_step];
-  }
-}
 
 /// Takes one group of rows through the whole network.
 template <class T>

@@ -1,7 +1,7 @@
 // The rows of a batch that go through a GRU together.
 #pragma once
 
-#include "samebits/core/lengths.hpp"
+#include "samebits/core/integers_view.hpp"
 #include "samebits/core/views.hpp"
 #include "samebits/cpu/tuning.hpp"
 
@@ -11,7 +11,7 @@ namespace samebits::detail::inline SAMEBITS_BUILD {
 /// and the others cost nothing.
 class row_group {
  public:
-  row_group(const lengths_view& lengths, index_t steps, index_t first, index_t count) : first_(first), count_(count) {
+  row_group(const integers_view& lengths, index_t steps, index_t first, index_t count) : first_(first), count_(count) {
     for (index_t row = 0; row < count; ++row) {
       const index_t length = lengths.given() ? lengths[first + row] : steps;
       index_t place = row;

@@ -11,8 +11,6 @@ namespace samebits::detail {
 /// What gru and gru_cell hold.
 template <class T>
 class packed_gru {
-  static_assert(std::same_as<T, float>, "the GRU is implemented for float");
-
  public:
   template <class Passes>
   SAMEBITS_PER_BUILD packed_gru(const char* call, const Passes& passes, bool bidirectional, bool reverse, reset form)

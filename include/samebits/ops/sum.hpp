@@ -6,6 +6,7 @@
 #include "samebits/core/fp_mode.hpp"
 #include "samebits/core/views.hpp"
 #include "samebits/dispatch/sums.hpp"
+#include "samebits/ops/arrays.hpp"
 
 namespace samebits::detail {
 
@@ -31,17 +32,6 @@ struct terms {
   SAMEBITS_INLINE bool adjacent() const { return x.step() == 1 && (y == nullptr || y->step() == 1); }
   SAMEBITS_INLINE const T* y_data() const { return y == nullptr ? nullptr : y->data(); }
 };
-
-/// Elements [first, first + count) as an array, which is `buffer` if they have to be gathered.
-template <class T>
-SAMEBITS_INLINE const T* adjacent_piece(const vector_view<const T>& v, index_t first, index_t count, T* buffer) {
-  const T* const from = &v[first];
-  const index_t step = v.step();
-  if (step == 1) return from;
-  SAMEBITS_UNROLL_BY(4)
-  for (index_t i = 0; i < count; ++i) buffer[i] = from[i * step];
-  return buffer;
-}
 
 /// Calls `visit(x, y, count)` with the terms as arrays, in order: all at once, or gathered in pieces.
 template <index_t Piece = sum_block, class T, class Visit>

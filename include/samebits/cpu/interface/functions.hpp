@@ -1,16 +1,33 @@
-// What drivers may ask of the kernels of the elementary functions.
+// What drivers may ask of the elementwise kernels.
 #pragma once
 
 #include "samebits/core/index.hpp"
 
 namespace samebits::detail {
 
-enum class function_id : unsigned char { sigmoid, tanh };
+enum class function_id : unsigned char {
+  exp,
+  log,
+  tanh,
+  sigmoid,
+  erf,
+  gelu,
+  gelu_tanh,
+  silu,
+  relu,
+  sqrt,
+  add,
+  subtract,
+  multiply,
+  divide,
+  fma,
+  lerp
+};
 
 template <function_id Function, class T>
 struct function_kernels {
-  /// `y` is `x`, or apart from it.
-  void (*apply)(const T* x, T* y, index_t count);
+  /// `in` has an array for each argument. `out` is one of them, or apart from them.
+  void (*apply)(const T* const* in, T* out, index_t count);
 };
 
 }  // namespace samebits::detail

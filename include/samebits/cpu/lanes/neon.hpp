@@ -53,6 +53,7 @@ struct instructions {
   }
 
   SAMEBITS_INLINE static mask less(reg a, reg b) { return greater(b, a); }
+  SAMEBITS_INLINE static mask unequal(reg a, reg b) { return ~equal(a, b); }
   SAMEBITS_INLINE static mask unordered(reg a, reg b) { return ~(equal(a, a) & equal(b, b)); }
   SAMEBITS_INLINE static reg select(mask m, reg yes, reg no) { return (reg)((m & (mask)yes) | (~m & (mask)no)); }
   SAMEBITS_INLINE static bool any(mask m) { return vmaxvq_u32((uint32x4_t)m) != 0; }
@@ -63,9 +64,10 @@ struct instructions {
   static constexpr bool has_own_broadcast = false;
   static constexpr bool has_masked_moves = false;
 
-  SAMEBITS_INLINE static reg load_pieces(const T* from, index_t /*step*/) {
+  template <class Address>
+  SAMEBITS_INLINE static reg load_pieces(Address address) {
     reg result;
-    __builtin_memcpy(&result, from, sizeof result);
+    __builtin_memcpy(&result, address(0), sizeof result);
     return result;
   }
 

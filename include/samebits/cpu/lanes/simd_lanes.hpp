@@ -81,7 +81,8 @@ struct simd_lanes {
     reg rows[columns_at_once];
     SAMEBITS_UNROLL
     for (int i = 0; i < columns_at_once; ++i)
-      rows[i] = ops::load_pieces(from + i * row_step, columns_at_once * row_step);
+      rows[i] = ops::load_pieces(
+          [&](index_t piece) SAMEBITS_INLINE_LAMBDA { return from + (i + piece * columns_at_once) * row_step; });
     if constexpr (columns_at_once == 2) {
       zip(rows[0], rows[1], columns[0], columns[1]);
     } else {
@@ -92,6 +93,22 @@ struct simd_lanes {
       zip(even[0].value, odd[0].value, columns[0], columns[1]);
       zip(even[1].value, odd[1].value, columns[2], columns[3]);
     }
+  }
+
+  /// A load for each lane and two shuffles, which is faster than two gather instructions.
+  SAMEBITS_INLINE static void gather_pairs(const T* table, simd_lanes index, unsigned index_mask, index_t stride,
+                                           simd_lanes& a, simd_lanes& b) {
+    static_assert(columns_at_once == 2);
+    std::uint64_t places[width];
+    __builtin_memcpy(places, &index.value, sizeof places);
+    // Through memory: extracting each lane would load the shuffle unit.
+    __asm__("" : "+m"(places));
+    const auto lanes_from = [&](index_t first) SAMEBITS_INLINE_LAMBDA {
+      return ops::load_pieces([&](index_t piece) SAMEBITS_INLINE_LAMBDA {
+        return table + static_cast<index_t>(places[first + 2 * piece] & index_mask) * stride;
+      });
+    };
+    zip(lanes_from(0), lanes_from(1), a, b);
   }
 
   SAMEBITS_INLINE T first() const { return value[0]; }
@@ -114,6 +131,10 @@ struct simd_lanes {
   SAMEBITS_INLINE friend self shift_to_exponent(self a) {
     return {(reg)((unsigned_reg)a.value << format<T>::fraction_bits)};
   }
+  SAMEBITS_INLINE friend self shift_from_exponent(self a) {
+    return {(reg)((unsigned_reg)a.value >> format<T>::fraction_bits)};
+  }
+  SAMEBITS_INLINE friend mask unequal(self a, self b) { return ops::unequal(a.value, b.value); }
   SAMEBITS_INLINE friend self smaller(self a, self b) { return {ops::smaller(a.value, b.value)}; }
   SAMEBITS_INLINE friend self larger(self a, self b) { return {ops::larger(a.value, b.value)}; }
   SAMEBITS_INLINE friend mask is_nan(self a) { return ops::unordered(a.value, a.value); }

@@ -71,6 +71,7 @@ struct instructions {
   SAMEBITS_BINARY(zip_low, "vunpckl")
   SAMEBITS_BINARY(zip_high, "vunpckh")
   SAMEBITS_COMPARE(less, "vcmplt")
+  SAMEBITS_COMPARE(unequal, "vcmpneq")
   SAMEBITS_COMPARE(unordered, "vcmpunord")
 
   SAMEBITS_INLINE static reg fused(reg a, reg b, reg c) {
@@ -116,18 +117,19 @@ struct instructions {
     return result;
   }
 
-  /// Piece `i` of 16 bytes comes from `from + i * step`. Inserting from memory spares the shuffle unit.
-  SAMEBITS_INLINE static reg load_pieces(const T* from, index_t step) {
-    const piece first = load_piece(from);
+  /// Piece `i` of 16 bytes comes from `address(i)`. Inserting from memory spares the shuffle unit.
+  template <class Address>
+  SAMEBITS_INLINE static reg load_pieces(Address address) {
+    const piece first = load_piece(address(0));
     if constexpr (Bytes == 16) {
       return first;
     } else if constexpr (Bytes == 32) {
-      return (reg)_mm256_insertf128_ps(_mm256_castps128_ps256((__m128)first), (__m128)load_piece(from + step), 1);
+      return (reg)_mm256_insertf128_ps(_mm256_castps128_ps256((__m128)first), (__m128)load_piece(address(1)), 1);
     } else {
       __m512 all = _mm512_castps128_ps512((__m128)first);
-      all = _mm512_insertf32x4(all, (__m128)load_piece(from + step), 1);
-      all = _mm512_insertf32x4(all, (__m128)load_piece(from + 2 * step), 2);
-      return (reg)_mm512_insertf32x4(all, (__m128)load_piece(from + 3 * step), 3);
+      all = _mm512_insertf32x4(all, (__m128)load_piece(address(1)), 1);
+      all = _mm512_insertf32x4(all, (__m128)load_piece(address(2)), 2);
+      return (reg)_mm512_insertf32x4(all, (__m128)load_piece(address(3)), 3);
     }
   }
 

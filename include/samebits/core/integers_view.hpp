@@ -1,4 +1,4 @@
-// Per-row sequence lengths, of any integer type.
+// Lengths and masks, of any integer type.
 #pragma once
 
 #include <cinttypes>
@@ -10,14 +10,13 @@
 
 namespace samebits {
 
-/// A view of a contiguous range of integers, or, by default, of nothing: every row then has every step.
-class lengths_view {
+/// A view of a contiguous range of any integer type or of bool. By default it is not given at all.
+class integers_view {
  public:
-  SAMEBITS_INLINE lengths_view() {}  // NOLINT(modernize-use-equals-default): a body can be always inlined.
+  SAMEBITS_INLINE integers_view() {}  // NOLINT(modernize-use-equals-default): a body can be always inlined.
   template <detail::contiguous Range>
-    requires std::integral<detail::range_element<Range>> &&
-                 (!std::same_as<const detail::range_element<Range>, const bool>)
-  SAMEBITS_INLINE lengths_view(Range&& range)  // NOLINT(bugprone-forwarding-reference-overload)
+    requires std::integral<detail::range_element<Range>>
+  SAMEBITS_INLINE integers_view(Range&& range)  // NOLINT(bugprone-forwarding-reference-overload)
       : data_(detail::range_data(range)),
         size_(detail::range_size(range)),
         bytes_(sizeof(detail::range_element<Range>)),
@@ -59,7 +58,7 @@ class lengths_view {
 
 namespace detail::inline SAMEBITS_BUILD {
 
-inline void require_lengths(const char* call, const lengths_view& lengths, index_t batch, index_t steps) {
+inline void require_lengths(const char* call, const integers_view& lengths, index_t batch, index_t steps) {
   if (!lengths.given()) return;
   if (lengths.size() != batch) {
     refuse(call, "lengths is %" PRId64 " long, but must be %" PRId64 " long (one for each row of the batch)",

@@ -17,6 +17,11 @@ class wide_float {
     assign(digits, 2, number.exponent);
   }
 
+  /// An integer that is not 0, lowest digit first, times 2^exponent.
+  SAMEBITS_HOST_DEVICE wide_float(const std::uint32_t* digits, int count, int exponent) {
+    assign(digits, count, exponent);
+  }
+
   SAMEBITS_HOST_DEVICE static wide_float power_of_two(int exponent) { return wide_float({1, exponent}); }
 
   /// The value is below 2^binade, and at least half of that.
@@ -40,6 +45,14 @@ class wide_float {
     }
     sum[limbs] = low_half(carry);
     return {sum, limbs + 1, big.exponent_};
+  }
+
+  /// For a > b. Cancellation magnifies the errors so far.
+  SAMEBITS_HOST_DEVICE friend wide_float operator-(wide_float a, const wide_float& b) {
+    wide_float aligned = b;
+    for (int i = 0; i < limbs; ++i) aligned.limb_[i] = bits_at(b.limb_, limbs, 32 * i + a.exponent_ - b.exponent_);
+    a.subtract_limbs(aligned);
+    return {a.limb_, limbs, a.exponent_};
   }
 
   SAMEBITS_HOST_DEVICE friend wide_float operator*(const wide_float& a, const wide_float& b) {
@@ -67,28 +80,33 @@ class wide_float {
     return {quotient, limbs + 1, a.exponent_ - 32};
   }
 
-  /// The leading 64 bits of a / b, as round_to_bits takes them.
-  SAMEBITS_HOST_DEVICE friend scaled_integer quotient(const wide_float& a, const wide_float& b) {
-    wide_float rest = a;
+  /// The quotient, to `digits` times 32 bits, less one.
+  SAMEBITS_HOST_DEVICE wide_float over(const wide_float& divisor, int digits = limbs) const {
+    std::uint32_t quotient[limbs] = {};
+    wide_float rest = *this;
     bool overflowed = false;
-    scaled_integer result = {0, a.exponent_ - b.exponent_ + 1};
-    for (; result.significand >> 63 == 0; --result.exponent) {
-      const bool fits = overflowed || !rest.limbs_below(b);
-      if (fits) rest.subtract_limbs(b);
-      result.significand = result.significand << 1 | (fits ? 1 : 0);
+    for (int bit = 32 * digits - 1; bit >= 0; --bit) {
+      if (overflowed || !rest.limbs_below(divisor)) {
+        rest.subtract_limbs(divisor);
+        quotient[bit >> 5] |= std::uint32_t{1} << (bit & 31);
+      }
       overflowed = rest.double_limbs();
     }
-    for (const std::uint32_t limb : rest.limb_) overflowed |= limb != 0;
-    result.significand |= overflowed ? 1 : 0;
-    return result;
+    return {quotient, digits, exponent_ - divisor.exponent_ - (32 * digits - 1)};
+  }
+
+  /// As round_to_bits takes them. The functions' values are irrational, so something is always cut off.
+  SAMEBITS_HOST_DEVICE scaled_integer leading_bits() const {
+    return {std::uint64_t{limb_[limbs - 1]} << 32 | limb_[limbs - 2] | 1, binade() - 64};
+  }
+
+  /// Long division gives the quotient's true leading bits, so a few more than a double has are enough.
+  SAMEBITS_HOST_DEVICE friend scaled_integer leading_quotient(const wide_float& a, const wide_float& b) {
+    return a.over(b, 2).leading_bits();
   }
 
  private:
   static constexpr int limbs = 10;
-
-  SAMEBITS_HOST_DEVICE wide_float(const std::uint32_t* digits, int count, int exponent) {
-    assign(digits, count, exponent);
-  }
 
   SAMEBITS_HD static std::uint32_t low_half(std::uint64_t word) { return static_cast<std::uint32_t>(word); }
 

@@ -1,0 +1,101 @@
+#include <samebits/math.hpp>
+#include <samebits/rows.hpp>
+
+#include "comparison.hpp"
+
+namespace bench {
+namespace {
+
+namespace sb = samebits;
+
+/// Enough that the rare slow paths take their share.
+constexpr index_t count = 32768;
+
+template <class T>
+buffer<T> usual_arguments(function f) {
+  buffer<T> x = normal<T>(1, count, 2);
+  for (T& value : x) value = f == function::log ? std::exp(value) : value;
+  return x;
+}
+
+template <class T>
+void apply(function f, const buffer<T>& x, buffer<T>& y) {
+  switch (f) {
+    case function::exp: return sb::exp(x, y);
+    case function::log: return sb::log(x, y);
+    case function::tanh: return sb::tanh(x, y);
+    case function::sigmoid: return sb::sigmoid(x, y);
+    case function::erf: return sb::erf(x, y);
+  }
+}
+
+template <class T>
+task our_function(function_problem<T>& p) {
+  return [&p] { apply(p.f, p.x, p.out); };
+}
+
+template <class T>
+task on_usual_arguments(function_problem<T>& p) {
+  return [&p, x = usual_arguments<T>(p.f)] { apply(p.f, x, p.out); };
+}
+
+task c_library(function_problem<double>& p) {
+  const auto each = [&p](auto f) -> task {
+    return [&p, f] { std::transform(p.x.begin(), p.x.end(), p.out.begin(), f); };
+  };
+  switch (p.f) {
+    case function::exp: return each([](double x) { return std::exp(x); });
+    case function::log: return each([](double x) { return std::log(x); });
+    case function::tanh: return each([](double x) { return std::tanh(x); });
+    case function::erf: return each([](double x) { return std::erf(x); });
+    case function::sigmoid: break;
+  }
+  return each([](double x) { return 1 / (1 + std::exp(-x)); });
+}
+
+template <class T>
+void add_rows_of(function f, const std::string& name, double least_speed, yardstick<function_problem<T>> instead) {
+  compare(
+      {name, speed_at_least(least_speed)},
+      [f] { return std::make_shared<function_problem<T>>(function_problem<T>{f, usual_arguments<T>(f)}); },
+      our_function<T>, instead);
+  // Two values in turn.
+  for (const auto& [kind, first, second] :
+       {std::tuple<const char*, T, T>{"saturated", -1000, 1000}, {"zero and NaN", 0, NAN}}) {
+    const auto make = [f, a = first, b = second] {
+      buffer<T> x = zeros<T>(count);
+      for (std::size_t i = 0; i < x.size(); ++i) x[i] = i % 2 == 0 ? a : b;
+      return std::make_shared<function_problem<T>>(function_problem<T>{f, x});
+    };
+    compare({name + ", " + kind, time_at_most(2)}, make, our_function<T>, {"usual values", on_usual_arguments<T>});
+  }
+}
+
+task our_rows(rows_problem& p) {
+  const auto x = sb::row_major(p.x.data(), p.rows, p.cols);
+  const auto y = sb::row_major(p.out.data(), p.rows, p.cols);
+  return [&p, x, y] { p.is_softmax ? sb::softmax(x, y) : sb::layer_norm(x, y, {.weight = p.weight, .bias = p.bias}); };
+}
+
+}  // namespace
+
+void add_function_rows() {
+  for (const auto& [f, name, least_speed] : {std::tuple{function::exp, "exp", 0.6},
+                                             {function::log, "log", 0.7},
+                                             {function::tanh, "tanh", 1.2},
+                                             {function::sigmoid, "sigmoid", 0.7},
+                                             {function::erf, "erf", 1.0}}) {
+    add_rows_of<float>(f, std::string("function ") + name + " float", least_speed, {});
+    add_rows_of<double>(f, std::string("function ") + name + " double", 1, {"C library", c_library});
+  }
+  for (const bool is_softmax : {true, false}) {
+    for (const index_t rows : {1, 64}) {
+      const std::string name = (is_softmax ? "softmax " : "layer_norm ") + std::to_string(rows) + " x 1024";
+      compare(
+          {name, speed_at_least(is_softmax ? 0.5 : 1)},
+          [=] { return std::make_shared<rows_problem>(rows_problem{is_softmax, rows, 1024}); }, our_rows);
+    }
+  }
+}
+
+}  // namespace bench

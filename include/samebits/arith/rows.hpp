@@ -1,0 +1,73 @@
+// The formulas of the row operations and of attention, around their sums.
+#pragma once
+
+#include "samebits/arith/functions/exp.hpp"
+#include "samebits/arith/functions/log.hpp"
+#include "samebits/arith/statistics.hpp"
+
+namespace samebits::detail::inline SAMEBITS_BUILD::row_formulas {
+
+/// What exp is applied to, and the weights then summed.
+template <class V>
+SAMEBITS_HD V shifted(V x, V largest) {
+  return x - largest;
+}
+
+template <class V>
+SAMEBITS_HD V inverse(V v) {
+  return V::broadcast(1) / v;
+}
+
+template <class V>
+SAMEBITS_HD V softmax(V weight, V inverse_sum) {
+  return canonical(weight * inverse_sum);
+}
+
+template <class V>
+SAMEBITS_HD V log_softmax(V x, V largest, V log_sum) {
+  return finish(shifted(x, largest) - log_sum);
+}
+
+/// With an infinite largest value, 0 takes its place, so that the result is that infinity and not NaN.
+template <class V>
+SAMEBITS_HD V logsumexp_shift(V largest) {
+  return V::select(is_finite(largest), largest, V::zero());
+}
+
+template <class V>
+SAMEBITS_HD V logsumexp(V shift, V log_sum) {
+  return finish(shift + log_sum);
+}
+
+template <class V>
+SAMEBITS_HD V inverse_deviation(V mean_square, V epsilon) {
+  return inverse(square_root(mean_square + epsilon));
+}
+
+/// `correction` is the mean of the deviations, which is the mean's rounding error.
+template <class V>
+SAMEBITS_HD V layer_norm(V deviation, V correction, V scale, V weight, V bias) {
+  return canonical(fused((deviation - correction) * scale, weight, bias));
+}
+
+template <class V>
+SAMEBITS_HD V rms_norm(V x, V scale, V weight) {
+  return canonical(x * scale * weight);
+}
+
+template <class V>
+SAMEBITS_HD V default_attention_scale(V head_width) {
+  return inverse(square_root(head_width));
+}
+
+template <class V>
+SAMEBITS_HD V attention_score(V product, V scale, V bias) {
+  return fused(scale, product, bias);
+}
+
+template <class V>
+SAMEBITS_HD V attention_output(V weighted_sum, V sum_of_weights) {
+  return finish(weighted_sum / sum_of_weights);
+}
+
+}  // namespace samebits::detail::inline SAMEBITS_BUILD::row_formulas

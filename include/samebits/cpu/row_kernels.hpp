@@ -1,0 +1,217 @@
+// The row operations, and attention's steps between its two products.
+#pragma once
+
+#include "samebits/arith/rows.hpp"
+#include "samebits/cpu/function_kernels.hpp"
+#include "samebits/cpu/interface/rows.hpp"
+#include "samebits/cpu/magnitudes.hpp"
+#include "samebits/cpu/ordered_loops.hpp"
+
+namespace samebits::detail::inline SAMEBITS_BUILD {
+
+/// The first `count` lanes from memory, and the others from `filler`.
+template <class V>
+SAMEBITS_INLINE V load_first_or(const typename V::element* from, index_t count, V filler) {
+  static constexpr typename V::element ones[16] = {1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1};
+  return V::select(less(V::zero(), V::load_first(ones, count)), V::load_first(from, count), filler);
+}
+
+/// An array's deviations from a value, as the terms of a sum.
+template <class T>
+struct deviations {
+  const T* data;
+  T mean;
+
+  SAMEBITS_INLINE deviations operator+(index_t offset) const { return {data + offset, mean}; }
+  SAMEBITS_INLINE operator const void*() const { return data; }
+};
+
+template <class V, class T>
+SAMEBITS_INLINE V read_terms(deviations<T> from) {
+  return V::load(from.data) - V::broadcast(from.mean);
+}
+template <class V, class T>
+SAMEBITS_INLINE V read_first_terms(deviations<T> from, index_t count) {
+  return load_first_or(from.data, count, V::broadcast(from.mean)) - V::broadcast(from.mean);
+}
+
+template <class T, class Target>
+struct implementation<row_kernels<T>, Target> {
+  using V = lanes_of<Target, T>;
+  using one = one_lane<T>;
+
+  template <class... In>
+  SAMEBITS_INLINE static one total(index_t count, In... in) {
+    return {sum_order<pairwise_t>::result(ordered_loops<T, pairwise_t, Target>::root_of(count, in...)).first()};
+  }
+
+  /// Passes over NaNs. Minus infinity if there is nothing else.
+  static V largest_of(const T* x, index_t count) {
+    const V lowest = V::broadcast_bits(format<T>::infinity | format<T>::sign);
+    V best[4] = {lowest, lowest, lowest, lowest};
+    index_t i = 0;
+    for (; i + 4 * V::width <= count; i += 4 * V::width) {
+      SAMEBITS_UNROLL
+      for (index_t v = 0; v < 4; ++v) best[v] = larger(V::load(x + i + v * V::width), best[v]);
+    }
+    for (; i < count; i += V::width)
+      best[0] = larger(load_first_or(x + i, least(count - i, V::width), lowest), best[0]);
+    const V all = larger(larger(best[0], best[1]), larger(best[2], best[3]));
+    return V::broadcast(across_lanes(all, [](V a, V b) SAMEBITS_INLINE_LAMBDA { return larger(a, b); }));
+  }
+
+  /// weights = exp(x - shift). Returns their sum.
+  static one exponentiate(const T* x, T* weights, index_t count, T shift) {
+    const V largest = V::broadcast(shift);
+    elementwise<V>(
+        count, weights,
+        [&](V v) SAMEBITS_INLINE_LAMBDA { return exp_function::apply(row_formulas::shifted(v, largest)); }, x);
+    return total(count, static_cast<const T*>(weights));
+  }
+
+  static V logarithm(one value) {
+    apply_function_to<log_function, V>(&value.value, &value.value, 1);
+    return V::broadcast(value.value);
+  }
+
+  template <class Visit>
+  SAMEBITS_INLINE static void for_each_row_of(const row_task<T>& task, Visit visit) {
+    for (index_t i = 0; i < task.rows; ++i) visit(task.x + i * task.x_step, task.y + i * task.y_step);
+  }
+
+  static void softmax(const row_task<T>& task) {
+    for_each_row_of(task, [n = task.cols](const T* x, T* y) {
+      const V inverse_sum = V::broadcast(row_formulas::inverse(exponentiate(x, y, n, largest_of(x, n).first())).value);
+      elementwise<V>(
+          n, y, [&](V weight) SAMEBITS_INLINE_LAMBDA { return row_formulas::softmax(weight, inverse_sum); }, y);
+    });
+  }
+
+  static void log_softmax(const row_task<T>& task) {
+    for_each_row_of(task, [&](const T* x, T* y) {
+      const V largest = largest_of(x, task.cols);
+      const V log_sum = logarithm(exponentiate(x, task.spare, task.cols, largest.first()));
+      elementwise<V>(
+          task.cols, y, [&](V v) SAMEBITS_INLINE_LAMBDA { return row_formulas::log_softmax(v, largest, log_sum); }, x);
+    });
+  }
+
+  static void logsumexp(const row_task<T>& task) {
+    for_each_row_of(task, [&](const T* x, T* y) {
+      const V shift = row_formulas::logsumexp_shift(largest_of(x, task.cols));
+      *y = row_formulas::logsumexp(shift, logarithm(exponentiate(x, task.spare, task.cols, shift.first()))).first();
+    });
+  }
+
+  /// y = formula(x, weight, bias).
+  template <class Formula>
+  SAMEBITS_INLINE static void apply_affine(const row_task<T>& task, index_t row, Formula formula) {
+    const T* const x = task.x + row * task.x_step;
+    T* const y = task.y + row * task.y_step;
+    if (task.weight != nullptr && task.bias != nullptr)
+      return elementwise<V>(task.cols, y, formula, x, task.weight, task.bias);
+    const V unit = V::broadcast(1);
+    const bool has_weight = task.weight != nullptr;
+    const bool has_bias = task.bias != nullptr;
+    elementwise<V>(
+        task.cols, y,
+        [&](V v, V given)
+            SAMEBITS_INLINE_LAMBDA { return formula(v, has_weight ? given : unit, has_bias ? given : V::zero()); },
+        x,
+        has_weight ? task.weight
+        : has_bias ? task.bias
+                   : x);
+  }
+
+  /// Three rows are under way at once, so that each one's folds and divisions overlap with another's loop.
+  static void layer_norm(const row_task<T>& task) {
+    const index_t n = task.cols;
+    const one count = statistics::count_of<one>(n);
+    struct row_statistics {
+      one mean, correction, scale;
+    } rows[4] = {};
+    for (index_t i = 0; i < task.rows + 2; ++i) {
+      if (i < task.rows) rows[i % 4].mean = statistics::mean(total(n, task.x + i * task.x_step), count);
+      if (i >= 1 && i <= task.rows) {
+        row_statistics& row = rows[(i - 1) % 4];
+        auto moments = ordered_loops<T, moments_t, Target>::root_of(
+            n, deviations<T>{task.x + (i - 1) * task.x_step, row.mean.value});
+        const V counts = V::broadcast(count.value);
+        const V variance = statistics::variance(finish(moments.part[0]), moments.part[1], counts, counts);
+        row.correction = one{finish(moments.part[0]).first()} / count;
+        row.scale = row_formulas::inverse_deviation(one{variance.first()}, one{task.epsilon});
+      }
+      if (i < 2) continue;
+      const V mean = V::broadcast(rows[(i - 2) % 4].mean.value);
+      const V correction = V::broadcast(rows[(i - 2) % 4].correction.value);
+      const V scale = V::broadcast(rows[(i - 2) % 4].scale.value);
+      apply_affine(task, i - 2, [&](V x, V weight, V bias) SAMEBITS_INLINE_LAMBDA {
+        return row_formulas::layer_norm(x - mean, correction, scale, weight, bias);
+      });
+    }
+  }
+
+  static void rms_norm(const row_task<T>& task) {
+    const one count = statistics::count_of<one>(task.cols);
+    for (index_t i = 0; i < task.rows; ++i) {
+      const T* const x = task.x + i * task.x_step;
+      const V scale = V::broadcast(
+          row_formulas::inverse_deviation(statistics::mean(total(task.cols, x, x), count), one{task.epsilon}).value);
+      apply_affine(task, i, [&](V v, V weight, V /*bias*/) SAMEBITS_INLINE_LAMBDA {
+        return row_formulas::rms_norm(v, scale, weight);
+      });
+    }
+  }
+
+  /// The first index that `test`, a function of lanes that gives a mask, holds for. `count` if there is none.
+  template <class Test>
+  SAMEBITS_INLINE static index_t find_first(const T* x, index_t count, Test test) {
+    index_t i = 0;
+    while (i + V::width <= count && !V::any(test(V::load(x + i)))) i += V::width;
+    while (i < count && !V::any(test(V::load_broadcast(x + i)))) ++i;
+    return i;
+  }
+
+  static index_t argmax(const T* x, index_t count) {
+    const index_t first_nan = find_first(x, count, [](V v) SAMEBITS_INLINE_LAMBDA { return is_nan(v); });
+    if (first_nan < count) return first_nan;
+    const V largest = largest_of(x, count);
+    // Lanes have no test for equality, so mark the others with 1.
+    return find_first(x, count, [&](V v) SAMEBITS_INLINE_LAMBDA {
+      return less(V::select(less(v, largest), V::broadcast(1), V::zero()), V::broadcast(1));
+    });
+  }
+
+  static T default_attention_scale(index_t head_width) {
+    return row_formulas::default_attention_scale(statistics::count_of<one>(greatest(head_width, 1))).value;
+  }
+
+  static T attention_weights(T* products, const T* bias, index_t count, T scale) {
+    const V factor = V::broadcast(scale);
+    const bool has_bias = bias != nullptr;
+    elementwise<V>(
+        count, products,
+        [&](V product, V given) SAMEBITS_INLINE_LAMBDA {
+          return row_formulas::attention_score(product, factor, has_bias ? given : V::zero());
+        },
+        products, has_bias ? bias : products);
+    return exponentiate(products, products, count, largest_of(products, count).first()).value;
+  }
+
+  static void attention_outputs(T* weighted_sums, index_t count, T sum_of_weights) {
+    const V sum = V::broadcast(sum_of_weights);
+    elementwise<V>(
+        count, weighted_sums, [&](V v) SAMEBITS_INLINE_LAMBDA { return row_formulas::attention_output(v, sum); },
+        weighted_sums);
+  }
+
+  static bool all_finite(const T* x, index_t count) {
+    return find_first(x, count, [](V v) SAMEBITS_INLINE_LAMBDA { return is_nan(v * V::zero()); }) == count;
+  }
+
+  static constexpr row_kernels<T> table = {
+      softmax,           log_softmax,       logsumexp, layer_norm, rms_norm, argmax, default_attention_scale,
+      attention_weights, attention_outputs, all_finite};
+};
+
+}  // namespace samebits::detail::inline SAMEBITS_BUILD

@@ -1,0 +1,28 @@
+// Moving values between strided views and arrays.
+#pragma once
+
+#include "samebits/core/views.hpp"
+
+namespace samebits::detail::inline SAMEBITS_BUILD {
+
+template <class T>
+SAMEBITS_INLINE void copy_values(const T* from, index_t from_step, T* to, index_t to_step, index_t count) {
+  if (from_step == 1 && to_step == 1 && count >= 8) {
+    __builtin_memcpy(to, from, static_cast<std::size_t>(count) * sizeof(T));
+  } else {
+    for (index_t j = 0; j < count; ++j) to[j * to_step] = from[j * from_step];
+  }
+}
+
+/// Elements [first, first + count) as an array, which is `buffer` if they have to be gathered.
+template <class T>
+SAMEBITS_INLINE const T* adjacent_piece(const vector_view<const T>& v, index_t first, index_t count, T* buffer) {
+  const T* const from = v.data() + first * v.step();
+  const index_t step = v.step();
+  if (step == 1) return from;
+  SAMEBITS_UNROLL_BY(4)
+  for (index_t i = 0; i < count; ++i) buffer[i] = from[i * step];
+  return buffer;
+}
+
+}  // namespace samebits::detail::inline SAMEBITS_BUILD

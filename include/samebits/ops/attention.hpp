@@ -1,0 +1,196 @@
+// The driver of attention: one head of one sequence at a time, and a block of queries at a time.
+#pragma once
+
+#include "samebits/core/integers_view.hpp"
+#include "samebits/core/scratch.hpp"
+#include "samebits/dispatch/rows.hpp"
+#include "samebits/ops/arrays.hpp"
+#include "samebits/ops/packed_linear.hpp"
+
+namespace samebits::detail::inline SAMEBITS_BUILD {
+
+template <class T>
+struct attention_head {
+  matrix_view<const T> queries;
+  matrix_view<const T> keys;
+  matrix_view<const T> values;
+  matrix_view<T> out;
+  /// Queries x keys, or empty.
+  matrix_view<const T> bias;
+  /// If given, key `j` has the entry `first_mask + j`.
+  const integers_view& mask;
+  index_t first_mask;
+};
+
+/// Keys that no query sees are dropped when the head is packed. A query that then sees the first so many, as under
+/// a causal mask, shares its block's product with the values: trailing weights of 0 change no bit, if the values
+/// are finite. Any other query takes a product of its own.
+template <class T>
+class attention_run {
+ public:
+  attention_run(isa target, index_t queries, index_t keys, index_t key_width, index_t value_width, bool causal, T scale)
+      : products_(kernels_for<product_kernels<T>>(target)),
+        kernels_(kernels_for<row_kernels<T>>(target)),
+        causal_(causal),
+        scale_(scale),
+        block_(least(queries, tuning::attention_queries)),
+        key_step_(round_up(keys, 2 * panel_width<T>) + panel_width<T>),
+        value_step_(round_up(value_width, panel_width<T>)),
+        scratch_(lay_out(nullptr, keys, key_width)) {
+    lay_out(scratch_.data(), keys, key_width);
+  }
+
+  void run(const attention_head<T>& head) {
+    pack(head);
+    for (index_t first = 0; first < head.queries.rows(); first += block_)
+      run_block(head, first, least(block_, head.queries.rows() - first));
+  }
+
+ private:
+  index_t lay_out(void* memory, index_t keys, index_t key_width) {
+    carver pieces(memory);
+    kept_ = pieces.take<index_t>(keys);
+    seen_ = pieces.take<index_t>(keys);
+    gathered_keys_ = pieces.take<T>(keys * key_width);
+    packed_keys_ = {pieces.take<T>(packed_linear<T>{nullptr, key_width, keys}.size()), key_width, 0};
+    values_ = pieces.take<T>(keys * value_step_);
+    gathered_values_ = pieces.take<T>(blocked_order::depth * value_step_);
+    weights_ = pieces.take<T>(block_ * key_step_);
+    bias_ = pieces.take<T>(keys);
+    sums_ = pieces.take<T>((block_ + 1) * value_step_);
+    return pieces.used();
+  }
+
+  static bool hides(T bias) { return to_bits(bias) == (format<T>::infinity | format<T>::sign); }
+
+  static bool any_query_sees(const attention_head<T>& head, index_t key) {
+    if (head.mask.given() && head.mask[head.first_mask + key] == 0) return false;
+    if (head.bias.empty()) return true;
+    // The last query is the likeliest to.
+    for (index_t i = head.bias.row_step() == 0 ? 0 : head.bias.rows() - 1; i >= 0; --i) {
+      if (!hides(head.bias(i, key))) return true;
+    }
+    return false;
+  }
+
+  void pack(const attention_head<T>& head) {
+    kept_count_ = 0;
+    for (index_t j = 0; j < head.keys.rows(); ++j) {
+      if (any_query_sees(head, j)) kept_[kept_count_++] = j;
+    }
+    const index_t width = head.keys.cols();
+    const bool gathers = kept_count_ < head.keys.rows();
+    __builtin_memset(
+        values_, 0,
+        static_cast<std::size_t>(value_step_ == head.values.cols() ? 0 : kept_count_ * value_step_) * sizeof(T));
+    for (index_t j = 0; j < kept_count_; ++j) {
+      if (gathers && width > 0)
+        copy_values<T>(&head.keys(kept_[j], 0), head.keys.col_step(), gathered_keys_ + j * width, 1, width);
+      copy_values<T>(&head.values(kept_[j], 0), head.values.col_step(), values_ + j * value_step_, 1,
+                     head.values.cols());
+    }
+    packed_keys_.outputs = kept_count_;
+    packed_keys_.pack(products_, gathers ? row_major<const T>(gathered_keys_, kept_count_, width) : head.keys, {});
+    values_are_finite_ = kernels_.all_finite(values_, kept_count_ * value_step_);
+  }
+
+  /// How many kept keys a causal mask leaves a query. The last query is level with the last key.
+  index_t reach(const attention_head<T>& head, index_t query) const {
+    if (!causal_) return kept_count_;
+    const index_t last = query + head.keys.rows() - head.queries.rows();
+    index_t low = 0;
+    for (index_t high = kept_count_; low < high;) {
+      const index_t middle = (low + high) / 2;
+      kept_[middle] <= last ? low = middle + 1 : high = middle;
+    }
+    return low;
+  }
+
+  /// Moves the products of the keys that a query's bias leaves it to the front. Returns how many there are.
+  index_t drop_hidden(const attention_head<T>& head, index_t query, T* products, index_t count) {
+    index_t seen = 0;
+    for (index_t j = 0; j < count; ++j) {
+      const T bias = head.bias(query, kept_[j]);
+      if (hides(bias)) continue;
+      products[seen] = products[j];
+      bias_[seen] = bias;
+      seen_[seen++] = j;
+    }
+    return seen;
+  }
+
+  /// sums = weights * the values of the first `count` kept keys, or of those that `chosen` lists.
+  void weigh_values(const T* weights, index_t rows, index_t count, const index_t* chosen, T* sums) {
+    const product<T> whole =
+        affine_product<T>(strided(weights, rows, count, key_step_, 1), {}, row_major(sums, rows, value_step_));
+    for (index_t k = 0; k < count; k += blocked_order::depth) {
+      for (index_t j = 0; chosen != nullptr && j < least(blocked_order::depth, count - k); ++j) {
+        copy_values<T>(values_ + chosen[k + j] * value_step_, 1, gathered_values_ + j * value_step_, 1, value_step_);
+      }
+      products_.multiply(
+          whole.block(k, 0, value_step_,
+                      {chosen != nullptr ? gathered_values_ : values_ + k * value_step_, value_step_, panel_width<T>}));
+    }
+  }
+
+  void write(const vector_view<T>& out, T* sums, index_t count, T sum_of_weights) const {
+    const T zero = from_bits<T>(0);
+    if (count > 0) kernels_.attention_outputs(sums, out.size(), sum_of_weights);
+    copy_values<T>(count > 0 ? sums : &zero, count > 0 ? 1 : 0, out.data(), out.step(), out.size());
+  }
+
+  void run_block(const attention_head<T>& head, index_t first, index_t rows) {
+    const index_t widest = reach(head, first + rows - 1);
+    if (widest > 0)
+      packed_keys_.apply(products_, head.queries.slice_rows(first, rows),
+                         strided(weights_, rows, round_up(widest, panel_width<T>), key_step_, 1));
+    // For the queries that share the product. The others have a count of 0.
+    index_t counts[tuning::attention_queries];
+    T totals[tuning::attention_queries];
+    index_t shared_depth = 0;
+    for (index_t i = 0; i < rows; ++i) {
+      T* const weights = weights_ + i * key_step_;
+      const bool biased = !head.bias.empty();
+      const index_t count =
+          biased ? drop_hidden(head, first + i, weights, reach(head, first + i)) : reach(head, first + i);
+      const bool is_prefix = !biased || count == 0 || seen_[count - 1] == count - 1;
+      totals[i] = kernels_.attention_weights(weights, biased ? bias_ : nullptr, count, scale_);
+      counts[i] = is_prefix && (values_are_finite_ || count == widest) ? count : 0;
+      if (counts[i] == 0) {
+        T* const own_sums = sums_ + block_ * value_step_;
+        weigh_values(weights, 1, count, is_prefix ? nullptr : seen_, own_sums);
+        write(head.out.row(first + i), own_sums, count, totals[i]);
+      }
+      __builtin_memset(weights + counts[i], 0, static_cast<std::size_t>(widest - counts[i]) * sizeof(T));
+      shared_depth = greatest(shared_depth, counts[i]);
+    }
+    weigh_values(weights_, rows, shared_depth, nullptr, sums_);
+    for (index_t i = 0; i < rows; ++i) {
+      if (counts[i] > 0) write(head.out.row(first + i), sums_ + i * value_step_, counts[i], totals[i]);
+    }
+  }
+
+  const product_kernels<T>& products_;
+  const row_kernels<T>& kernels_;
+  bool causal_;
+  T scale_;
+  index_t block_;
+  index_t key_step_;
+  index_t value_step_;
+  /// The keys that some query sees.
+  index_t* kept_ = nullptr;
+  index_t kept_count_ = 0;
+  /// Among those, the ones that the query in hand sees, and its biases for them.
+  index_t* seen_ = nullptr;
+  T* bias_ = nullptr;
+  T* gathered_keys_ = nullptr;
+  packed_linear<T> packed_keys_ = {};
+  T* values_ = nullptr;
+  bool values_are_finite_ = false;
+  T* gathered_values_ = nullptr;
+  T* weights_ = nullptr;
+  T* sums_ = nullptr;
+  thread_scratch scratch_;
+};
+
+}  // namespace samebits::detail::inline SAMEBITS_BUILD

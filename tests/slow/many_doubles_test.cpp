@@ -1,0 +1,17 @@
+#include <iostream>
+
+#include "support/functions.hpp"
+
+TEMPLATE_TEST_CASE("a double function is right on 20 million arguments, and keeps its bound on 200000", "",
+                   ALL_FUNCTIONS) {
+  test::random rng(50);
+  std::vector<double> x(100000);
+  double worst = 0;
+  for (int round = 0; round < 200; ++round) {
+    for (double& value : x) value = test::any_argument<TestType>(rng);
+    test::check_function<TestType>(rng, x, reference::quickly<double>);
+    for (std::size_t i = 0; i < 1000; ++i) worst = std::max(worst, test::share_of_bound<TestType>(x[i]));
+  }
+  std::cout << "the largest error is " << worst << " of the bound\n";
+  CHECK(worst < 1);
+}

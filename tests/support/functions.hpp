@@ -1,0 +1,71 @@
+// The five correctly rounded functions, and arguments that try them.
+#pragma once
+
+#include <samebits/arith/functions/erf.hpp>
+#include <samebits/arith/functions/exp.hpp>
+#include <samebits/arith/functions/log.hpp>
+#include <samebits/arith/functions/sigmoid.hpp>
+#include <samebits/arith/functions/tanh.hpp>
+#include <samebits/math.hpp>
+
+#include "reference/functions.hpp"
+#include "support/hard_values.hpp"
+#include "support/harness.hpp"
+
+namespace test {
+
+/// The estimates are for arguments from `low` to `high`.
+#define DESCRIBE_FUNCTION(f, low_end, high_end)               \
+  struct f##_case {                                           \
+    using method = sb::detail::f##_function;                  \
+    static constexpr auto id = reference::function::f;        \
+    static constexpr double low = low_end;                    \
+    static constexpr double high = high_end;                  \
+    template <class X, class Y>                               \
+    static void apply(const sb::context& ctx, X&& x, Y&& y) { \
+      sb::f(ctx, x, y);                                       \
+    }                                                         \
+  }
+DESCRIBE_FUNCTION(exp, -746, 710);
+DESCRIBE_FUNCTION(log, 0, 0x1.fffffffffffffp1023);
+DESCRIBE_FUNCTION(tanh, 0x1p-27, 20);
+DESCRIBE_FUNCTION(sigmoid, -746, 40);
+DESCRIBE_FUNCTION(erf, 0, 5.9375);
+
+#define ALL_FUNCTIONS test::exp_case, test::log_case, test::tanh_case, test::sigmoid_case, test::erf_case
+
+/// In the function's range: from every binade, from the usual ones, and close to 1.
+template <class Case>
+double any_argument(random& rng) {
+  for (;;) {
+    const index_t kind = rng.between(0, 5);
+    const double x = kind == 0   ? spread_values<double>(rng, 1, -1073, 1024)[0]
+                     : kind == 1 ? 1 + spread_values<double>(rng, 1, -12, -1)[0]
+                                 : spread_values<double>(rng, 1, -12, 10)[0];
+    if (x > Case::low && x < Case::high) return x;
+  }
+}
+
+/// The double estimate's error over its stated bound.
+template <class Case>
+double share_of_bound(double x) {
+  const auto e = Case::method::for_double(sb::detail::one_lane<double>{x});
+  return reference::distance(Case::id, x, e.value.high.value, e.value.low.value, e.factor.value) / e.error.value;
+}
+
+/// In random layouts, on every ISA.
+template <class Case, class T>
+void check_function(random& rng, const std::vector<T>& x, T (*reference)(reference::function, T)) {
+  auto expected = x;
+  for (T& value : expected) value = reference(Case::id, value);
+  for (const sb::context& ctx : contexts()) {
+    CAPTURE(sb::name(ctx.target()), sizeof(T), x.size());
+    const placed in(rng, x);
+    const placed apart(rng, x);
+    const placed<T>& out = rng.one_in(2) ? in : apart;
+    Case::apply(ctx, in.vector(), out.vector());
+    REQUIRE_SAME_BITS(out.result(), expected);
+  }
+}
+
+}  // namespace test
