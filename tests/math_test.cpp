@@ -81,7 +81,7 @@ TEMPLATE_TEST_CASE("a function's fast paths keep their bounds, and its accurate 
     if (narrow == 0 || narrow == 1 || std::abs(narrow) > (TestType::id == reference::function::erf ? 3.92 : 104))
       continue;
     const double estimate = method::for_float(one_lane<double>{narrow}).value;
-    REQUIRE(reference::distance(TestType::id, narrow, estimate) < method::float_error * std::abs(estimate));
+    REQUIRE(reference::distance(TestType::id, narrow, estimate) < std::ldexp(std::abs(estimate), -method::float_bits));
     REQUIRE(round_to_bits<float>(method::accurate(narrow)) == bits(std::abs(reference::quickly(TestType::id, narrow))));
   }
 }

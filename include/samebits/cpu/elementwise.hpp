@@ -8,12 +8,25 @@ namespace samebits::detail::inline SAMEBITS_BUILD {
 /// out[i] = formula(in[i]...) for i < count. It touches nothing past the ends, and `out` may be an input.
 template <class V, class Formula, class... In>
 SAMEBITS_INLINE void elementwise(index_t count, typename V::element* out, Formula formula, const In*... in) {
-  // One copy of the formula serves the tail too, since some are long.
-  for (index_t i = 0; i < count; i += V::width) {
-    const bool whole = __builtin_expect(i + V::width <= count, 1);
-    const V result = formula((whole ? V::load(in + i) : V::load_first(in + i, count - i))...);
-    whole ? result.store(out + i) : result.store_first(out + i, count - i);
-  }
+  index_t i = 0;
+  for (; i + V::width <= count; i += V::width) formula(V::load(in + i)...).store(out + i);
+  if (i < count) formula(V::load_first(in + i, count - i)...).store_first(out + i, count - i);
+}
+
+/// The same for a long formula of one input, which is compiled once: the tail goes through a buffer.
+template <class V, class Formula, class T>
+SAMEBITS_INLINE void elementwise_long(index_t count, T* out, Formula formula, const T* in) {
+  const auto whole_vectors = [formula](const T* from, T* to, index_t size) __attribute__((noinline)) {
+    const Formula own = formula;
+    for (index_t i = 0; i < size; i += V::width) own(V::load(from + i)).store(to + i);
+  };
+  const index_t rest = count % V::width;
+  if (count > rest) whole_vectors(in, out, count - rest);
+  if (rest == 0) return;
+  T buffer[V::width];
+  V::load_first(in + count - rest, rest).store(buffer);
+  whole_vectors(buffer, buffer, V::width);
+  V::load(buffer).store_first(out + count - rest, rest);
 }
 
 }  // namespace samebits::detail::inline SAMEBITS_BUILD

@@ -16,18 +16,20 @@ SAMEBITS_INLINE V load_first_or(const typename V::element* from, index_t count, 
   return V::select(less(V::zero(), V::load_first(ones, count)), V::load_first(from, count), filler);
 }
 
-/// An array's deviations from a value, as the terms of a sum.
+/// An array's deviations from a value, as the terms of a sum. Reading them also fetches the lines of `results`.
 template <class T>
 struct deviations {
   const T* data;
   T mean;
+  T* results;
 
-  SAMEBITS_INLINE deviations operator+(index_t offset) const { return {data + offset, mean}; }
+  SAMEBITS_INLINE deviations operator+(index_t offset) const { return {data + offset, mean, results + offset}; }
   SAMEBITS_INLINE operator const void*() const { return data; }
 };
 
 template <class V, class T>
 SAMEBITS_INLINE V read_terms(deviations<T> from) {
+  __builtin_prefetch(from.results, 1);
   return V::load(from.data) - V::broadcast(from.mean);
 }
 template <class V, class T>
@@ -62,10 +64,12 @@ struct implementation<row_kernels<T>, Target> {
 
   /// weights = exp(x - shift). Returns their sum.
   static one exponentiate(const T* x, T* weights, index_t count, T shift) {
-    const V largest = V::broadcast(shift);
-    elementwise<V>(
+    using W = function_lanes<V>;
+    elementwise_long<W>(
         count, weights,
-        [&](V v) SAMEBITS_INLINE_LAMBDA { return exp_function::apply(row_formulas::shifted(v, largest)); }, x);
+        [shift](W v)
+            SAMEBITS_INLINE_LAMBDA { return exp_function::apply(row_formulas::shifted(v, W::broadcast(shift))); },
+        x);
     return total(count, static_cast<const T*>(weights));
   }
 
@@ -135,7 +139,7 @@ struct implementation<row_kernels<T>, Target> {
       if (i >= 1 && i <= task.rows) {
         row_statistics& row = rows[(i - 1) % 4];
         auto moments = ordered_loops<T, moments_t, Target>::root_of(
-            n, deviations<T>{task.x + (i - 1) * task.x_step, row.mean.value});
+            n, deviations<T>{task.x + (i - 1) * task.x_step, row.mean.value, task.y + (i - 1) * task.y_step});
         const V counts = V::broadcast(count.value);
         const V variance = statistics::variance(finish(moments.part[0]), moments.part[1], counts, counts);
         row.correction = one{finish(moments.part[0]).first()} / count;

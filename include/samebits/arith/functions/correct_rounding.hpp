@@ -2,7 +2,7 @@
 //
 // A function has three ways to its value, which are tried in turn:
 //
-//   for_float(x)    in double lanes, within a relative `float_error`. For floats alone
+//   for_float(x)    in double lanes, within a relative 2^-float_bits. For floats alone
 //   for_double(x)   in two doubles, with a bound on the error
 //   accurate(x)     in 320 bits, within a relative 2^-280: the magnitude, as round_to_bits takes it
 //
@@ -47,17 +47,25 @@ SAMEBITS_HD interval<D> rounded_ends(estimate<D> e) {
   }
 }
 
-template <class D>
-SAMEBITS_HD auto narrowed_ends(D value, double relative_error) {
+/// A value that cannot be 0 is moved by its bits, which spares the multipliers.
+template <bool MayBeZero, int ErrorBits, class D>
+SAMEBITS_HD auto narrowed_ends(D value) {
+  constexpr std::uint64_t ulps = std::uint64_t{1} << (53 - ErrorBits);
+  constexpr double relative_error = static_cast<double>(ulps) * 0x1p-53;
   using V = decltype(narrow(value));
-  return interval<V>{narrow(value * D::broadcast(1 - relative_error)),
-                     narrow(value * D::broadcast(1 + relative_error))};
+  if constexpr (MayBeZero) {
+    return interval<V>{narrow(value * D::broadcast(1 - relative_error)),
+                       narrow(value * D::broadcast(1 + relative_error))};
+  } else {
+    return interval<V>{narrow(add_bits(value, D::broadcast_bits(0 - ulps))),
+                       narrow(add_bits(value, D::broadcast_bits(ulps)))};
+  }
 }
 
 template <class Function, class V>
 SAMEBITS_HD interval<V> fast_ends(V x) {
   if constexpr (sizeof(typename V::element) == 4) {
-    return narrowed_ends(Function::for_float(widen(x)), Function::float_error);
+    return narrowed_ends<Function::has_a_zero, Function::float_bits>(Function::for_float(widen(x)));
   } else {
     return rounded_ends<Function::is_scaled>(Function::for_double(x));
   }
@@ -67,7 +75,7 @@ SAMEBITS_HD interval<V> fast_ends(V x) {
 template <class Function, real T>
 SAMEBITS_HOST_DEVICE T slowly_rounded(T x, T near) {
   if constexpr (sizeof(T) == 4) {
-    const interval<one_lane<float>> ends = narrowed_ends(fast_ends<Function>(widen(one_lane<float>{x})).low, 0x1p-50);
+    const interval<one_lane<float>> ends = narrowed_ends<true, 50>(fast_ends<Function>(widen(one_lane<float>{x})).low);
     if (to_bits(ends.low.value) == to_bits(ends.high.value)) return ends.low.value;
   }
   return from_bits<T>(round_to_bits<T>(Function::accurate(x)) | (to_bits(near) & format<T>::sign));

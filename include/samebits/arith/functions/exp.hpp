@@ -9,13 +9,16 @@
 namespace samebits::detail::inline SAMEBITS_BUILD {
 
 struct exp_function {
-  static constexpr double float_error = 0x1p-39;
+  static constexpr int float_bits = 39;
+  static constexpr bool has_a_zero = false;
   static constexpr bool is_scaled = true;
 
   template <class D>
   SAMEBITS_HD static D for_float(D x) {
     const reduced_power<D> power = reduce_power(x, exp_constants::log2_e);
-    return power.scale * exp_constants::power::at(power.rest);
+    // Multiplies by the scale, in the exponent field.
+    return add_bits(exp_constants::power::at(power.rest),
+                    add_bits(power.scale, D::broadcast_bits(0 - format<double>::one)));
   }
 
   template <class D>

@@ -11,7 +11,8 @@
 namespace samebits::detail::inline SAMEBITS_BUILD {
 
 struct log_function {
-  static constexpr double float_error = 0x1p-43;
+  static constexpr int float_bits = 43;
+  static constexpr bool has_a_zero = true;
   static constexpr bool is_scaled = false;
 
   /// Of a normal number: {e, m}.
@@ -35,9 +36,10 @@ struct log_function {
   SAMEBITS_HD static estimate<D> for_double(D x) {
     namespace c = log_constants;
     const D one = D::broadcast(1);
+    // A subnormal's bits under the exponent of 1, less 1, are 2^1022 times its value.
     const auto subnormal = less(x, D::broadcast(0x1p-1022));
-    const auto [raised, m] = exponent_and_rest(x * D::select(subnormal, D::broadcast(0x1p64), one));
-    const D e = raised - D::select(subnormal, D::broadcast(64), D::zero());
+    const auto [raised, m] = exponent_and_rest(D::select(subnormal, (x | one) - one, x));
+    const D e = raised - D::select(subnormal, D::broadcast(1022), D::zero());
     const D first_entry = D::broadcast(to_integer - 181);
     const D shifted = fused(m, D::broadcast(256), first_entry);
     two_parts<D> entry;
@@ -89,12 +91,12 @@ struct log_function {
   SAMEBITS_HD static V apply(V x) {
     using f = format_of<V>;
     const V infinity = V::broadcast_bits(f::infinity);
-    const auto positive = less(V::zero(), x);
-    const V usual = correctly_rounded<log_function>(
-        V::select(positive, smaller(x, V::broadcast_bits(f::infinity - 1)), V::broadcast(1)));
+    const V ordinary = clamped(x, V::broadcast_bits(1), V::broadcast_bits(f::infinity - 1));
+    const V usual = correctly_rounded<log_function>(ordinary);
+    if (__builtin_expect(!V::any(unequal(ordinary, x)), 1)) return usual;
     const V otherwise =
         V::select(unequal(x, V::zero()), V::broadcast_bits(f::nan), V::broadcast_bits(f::infinity | f::sign));
-    return V::select(positive, V::select(less(x, infinity), usual, infinity), otherwise);
+    return V::select(less(V::zero(), x), V::select(less(x, infinity), usual, infinity), otherwise);
   }
 };
 

@@ -10,7 +10,8 @@
 namespace samebits::detail::inline SAMEBITS_BUILD {
 
 struct sigmoid_function {
-  static constexpr double float_error = 0x1p-43;
+  static constexpr int float_bits = 43;
+  static constexpr bool has_a_zero = false;
   static constexpr bool is_scaled = true;
 
   template <class D>

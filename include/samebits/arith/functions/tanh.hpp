@@ -12,7 +12,8 @@
 namespace samebits::detail::inline SAMEBITS_BUILD {
 
 struct tanh_function {
-  static constexpr double float_error = 0x1p-43;
+  static constexpr int float_bits = 43;
+  static constexpr bool has_a_zero = true;
   static constexpr bool is_scaled = false;
 
   template <class D>
