@@ -52,7 +52,7 @@ need_toolchain() {
 
 need_test_libraries() {
   need_debian 'catch2=<catch2/catch.hpp>' 'libboost-dev=<boost/multiprecision/cpp_bin_float.hpp>' \
-    'nlohmann-json3-dev=<nlohmann/json.hpp>'
+    'nlohmann-json3-dev=<nlohmann/json.hpp>' 'libtbb-dev=<oneapi/tbb.h>'
 }
 
 need_bench_libraries() {

@@ -1,7 +1,8 @@
 find_package(Catch2 2 REQUIRED)
 find_package(Boost REQUIRED)
 find_package(nlohmann_json 3 REQUIRED)
-find_package(Threads REQUIRED)
+find_package(OpenMP QUIET)
+find_package(TBB QUIET)
 include(Catch)
 
 set(SAMEBITS_DATA_DIR "${PROJECT_SOURCE_DIR}/../shared/data" CACHE PATH "Public data sets; tests skip those absent")
@@ -13,7 +14,9 @@ set(sanitizers -fsanitize=address,undefined -fno-sanitize-recover=all)
 
 add_library(test_support STATIC support/main.cpp support/harness.cpp reference/exact.cpp reference/functions.cpp)
 target_include_directories(test_support PUBLIC .)
-target_link_libraries(test_support PUBLIC samebits_headers Catch2::Catch2 Boost::headers nlohmann_json::nlohmann_json Threads::Threads)
+target_link_libraries(test_support PUBLIC samebits_headers Catch2::Catch2 Boost::headers nlohmann_json::nlohmann_json )
+target_link_options(test_support PUBLIC LINKER:--wrap=pthread_mutex_lock,--wrap=pthread_mutex_trylock
+                    LINKER:--wrap=__cxa_guard_acquire,--wrap=__cxa_thread_atexit)
 target_compile_definitions(test_support PUBLIC SAMEBITS_DISPATCH SAMEBITS_TESTS_DIR="${CMAKE_CURRENT_SOURCE_DIR}"
                                         PRIVATE SAMEBITS_DATA_DIR="${SAMEBITS_DATA_DIR}")
 # The reference's plain loops must mean what they say.
@@ -25,13 +28,22 @@ list(TRANSFORM report_sources REPLACE ".+" "../bench/tradeoff/\\0.cpp")
 
 # The cases are compiled once, with the sanitizers, and linked with three sets of kernels.
 add_library(test_cases OBJECT
-  accumulators_test.cpp attention_test.cpp conformance_test.cpp context_test.cpp exact_products_test.cpp gemm_test.cpp gru_calls_test.cpp
-  gru_test.cpp io/safetensors_test.cpp lanes_test.cpp linear_test.cpp math_test.cpp models_test.cpp rows_test.cpp statistics_test.cpp
-  sum_test.cpp tradeoff_test.cpp views_test.cpp ${report_sources})
+  accumulators_test.cpp attention_test.cpp conformance_test.cpp context_test.cpp exact_products_test.cpp gemm_test.cpp
+  gru_calls_test.cpp gru_test.cpp interop/executors_test.cpp io/safetensors_test.cpp lanes_test.cpp linear_test.cpp
+  math_test.cpp models_test.cpp rows_test.cpp statistics_test.cpp sum_test.cpp support/workload.cpp threads_test.cpp
+  tradeoff_test.cpp views_test.cpp ${report_sources})
 target_include_directories(test_cases PRIVATE ../bench)
 target_link_libraries(test_cases PUBLIC test_support)
 target_compile_options(test_cases PRIVATE -Og ${sanitizers})
 target_link_options(test_cases PUBLIC ${sanitizers})
+
+if(OpenMP_CXX_FOUND)
+  target_link_libraries(test_cases PUBLIC OpenMP::OpenMP_CXX)
+endif()
+if(TBB_FOUND)
+  target_link_libraries(test_cases PUBLIC TBB::tbb)
+  target_compile_definitions(test_cases PRIVATE HAS_TBB)
+endif()
 
 samebits_add_dispatch_library(sanitized_kernels)
 # These checks would triple the compile time, and have nothing to find in the lanes' small values.
@@ -53,6 +65,14 @@ endfunction()
 add_suite(unit_tests "" "*" test_cases usable_contexts samebits::dispatch)
 add_suite(sanitized_tests "sanitized kernels: " "[kernels]" test_cases usable_contexts sanitized_kernels)
 add_suite(emulated_tests "emulated avx512: " "[kernels]" test_cases emulated_kernels samebits::dispatch)
+
+add_library(race_kernels OBJECT support/race_contexts.cpp)
+target_link_libraries(race_kernels PRIVATE samebits::samebits)
+target_compile_options(race_kernels PUBLIC -Og -fsanitize=thread)
+add_executable(race_tests threads_test.cpp support/workload.cpp)
+target_link_libraries(race_tests PRIVATE race_kernels test_support samebits::dispatch -fsanitize=thread)
+# ThreadSanitizer cannot start under the address randomisation of newer kernels.
+add_test(NAME "ThreadSanitizer is clean" COMMAND sh -c "setarch -R true && exec setarch -R \"$@\"; exec \"$@\"" sh $<TARGET_FILE:race_tests> [races])
 
 add_executable(slow_tests slow/all_floats_test.cpp slow/many_doubles_test.cpp slow/many_terms_test.cpp)
 target_compile_options(slow_tests PRIVATE -O2)

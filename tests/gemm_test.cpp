@@ -7,6 +7,19 @@ using test::index_t;
 
 namespace {
 
+/// Row-major or column-major, and ending at an unmapped page.
+template <class T>
+struct dense_matrix {
+  dense_matrix(const std::vector<T>& values, index_t rows, index_t cols, bool column_major)
+      : pages(values.size() * sizeof(T)),
+        view(sb::strided(reinterpret_cast<T*>(pages.end()) - rows * cols, rows, cols, column_major ? 1 : cols,
+                         column_major ? rows : 1)) {
+    for (index_t i = 0; i < rows * cols; ++i) view(i / cols, i % cols) = values.data()[i];
+  }
+  test::guarded_pages pages;
+  sb::matrix_view<T> view;
+};
+
 /// One product in random layouts, on every ISA, against the reference.
 template <class T>
 void check_product(test::random& rng, index_t m, index_t n, index_t k) {
@@ -51,6 +64,43 @@ TEMPLATE_TEST_CASE("gemm equals the reference for every tile and across cache bl
     check_product<TestType>(rng, rng.between(1, 3), rng.between(500, 600), 520);
     check_product<TestType>(rng, rng.between(500, 600), rng.between(1, 5), 520);
   }
+}
+
+TEMPLATE_TEST_CASE("gemm equals the reference on both sides of every switch between kernels", "[kernels]", float,
+                   double) {
+  test::random rng(22);
+  // Rows, columns and depth, in each dense layout of A and B.
+  const auto check = [&](index_t m, index_t n, index_t k) {
+    using T = TestType;
+    const auto a = rng.values<T>(m * k, 0, rng.pick({0, 0, 1}));
+    const auto b = rng.values<T>(k * n, 0, rng.pick({0, 0, 1}));
+    const auto c = rng.values<T>(m * n);
+    const sb::gemm_options<T> options = {rng.pick<T>({1, T(0.3)}), rng.pick<T>({0, T(-1.7)})};
+    const auto expected = reference::gemm(m, n, k, options.alpha, a, b, options.beta, c);
+    for (int layout = 0; layout < 4; ++layout) {
+      const dense_matrix<T> left(a, m, k, layout % 2 == 1);
+      const dense_matrix<T> right(b, k, n, layout / 2 == 1);
+      for (const sb::context& ctx : test::contexts()) {
+        CAPTURE(sb::name(ctx.target()), ctx.threads(), m, n, k, layout);
+        auto out = c;
+        sb::gemm(ctx, left.view, right.view, sb::row_major(out.data(), m, n), options);
+        REQUIRE_SAME_BITS(test::bits(out), expected);
+      }
+    }
+  };
+  for (index_t few = 1; few <= 9; ++few) {
+    for (const index_t many : {3, 4, 17, 65}) check(many, few, rng.pick<index_t>({7, 8, 15, 16, 17, 271}));
+    check(few, rng.between(129, 140), 19);
+    check(few, rng.between(1, 9), rng.pick<index_t>({2047, 2048, 4096 + 300}));
+  }
+  for (const index_t k : {511, 512, 1023, 1024, 1100, 2048 + 1024 + 5}) check(rng.between(9, 40), 1, k);
+  check(257, 1, 1024);
+  check(70, 3, 2100);
+  check(2, 3, 70'000);
+  check(1, 4200, 9);
+  check(4, 1100, 261);
+  check(12, 20, 5000);
+  for (const index_t m : {128, 129}) check(m, 32, 16);
 }
 
 TEST_CASE("gemm takes inputs with zero strides, and does not read what the contract leaves out", "[kernels]") {

@@ -131,7 +131,7 @@ TEST_CASE("a GRU's scratch does not grow with the sequence, except between bidir
   CHECK(scratch_bytes(stack, 2005, 2) - scratch_bytes(stack, 5, 2) == 2 * layer_output);
 }
 
-TEST_CASE("a GRU call with a workspace allocates nothing, even as a thread's first") {
+TEST_CASE("a GRU call with a workspace does not allocate, lock or use thread-local storage, even as a thread's first") {
   test::random rng(20);
   const test::gru_model<float> model(rng, 3, 4, 3, {.bidirectional = true});
   const sb::gru<float> net = model.packed();
@@ -141,10 +141,20 @@ TEST_CASE("a GRU call with a workspace allocates nothing, even as a thread's fir
   sb::workspace cell_space = cell.prepare(ctx, 4);
   const auto x = rng.values<float>(index_t{7} * 2 * 3);
   auto h = test::filled<float>(index_t{6} * 2 * 4);
-  const auto made = allocations_on_a_new_thread([&] {
-    net(ctx, sb::time_major(x.data(), 7, 2, 3), sb::time_major(h.data(), 6, 2, 4), {.scratch = &space});
-    cell.step(ctx, sb::row_major(x.data(), 2, 3), sb::row_major(h.data(), 2, 4), {.scratch = &cell_space});
-  });
-  CHECK(made.count == 0);
+  const auto counts_after_calls = [&](sb::workspace* for_net, sb::workspace* for_cell) {
+    std::size_t runtime_calls = 0;
+    const auto made = allocations_on_a_new_thread([&] {
+      for (const index_t batch : {1, 2}) {
+        net(ctx, sb::time_major(x.data(), 7, batch, 3), sb::time_major(h.data(), 6, batch, 4), {.scratch = for_net});
+        cell.step(ctx, sb::row_major(x.data(), batch, 3), sb::row_major(h.data(), batch, 4), {.scratch = for_cell});
+      }
+      runtime_calls = test::locks_and_thread_locals();
+    });
+    return std::pair(made.count, runtime_calls);
+  };
+  CHECK(counts_after_calls(&space, &cell_space) == std::pair<std::size_t, std::size_t>(0, 0));
+  const auto [allocations, runtime_calls] = counts_after_calls(nullptr, nullptr);
+  CHECK(allocations > 0);
+  CHECK(runtime_calls > 0);
   CHECK(h[0] != 0);
 }

@@ -67,6 +67,34 @@ TEMPLATE_TEST_CASE("gru equals the reference for random networks, layouts, lengt
   }
 }
 
+TEMPLATE_TEST_CASE("one row equals the reference on both sides of every switch of the fused kernels", "[kernels]",
+                   float, double) {
+  using T = TestType;
+  test::random rng(21);
+  for (const index_t hidden : {1, 2, 3, 4, 5, 7, 8, 9, 15, 16, 17, 31, 32, 33, 48, 63, 64, 65}) {
+    for (const index_t input : {index_t{0}, rng.between(1, 20), index_t{256}, index_t{257}}) {
+      CAPTURE(hidden, input);
+      const test::gru_model<T> model(rng, input, hidden, 1, {.reverse = rng.one_in(2)}, true);
+      check_network(rng, model, rng.between(1, 4), 1);
+      // Zeros of both signs, since the fused kernels leave out steps that only those could notice.
+      const bool zeros = rng.one_in(3);
+      const auto x =
+          zeros ? test::filled<T>(input, T(-0.0)) : rng.values<T>(input, rng.pick({0, 8}), rng.pick({0, 0, 1}));
+      const auto first_state = zeros ? test::filled<T>(hidden, T(-0.0)) : rng.values<T>(hidden, 0, rng.pick({0, 0, 1}));
+      auto expected = first_state;
+      reference::gru(model, 1, test::filled<index_t>(1, 1), x, expected);
+      const sb::gru_cell<T> cell(model.views()[0]);
+      for (const sb::context& ctx : test::contexts()) {
+        const test::guarded_pages pages(sizeof(T) * first_state.size());
+        T* const h = reinterpret_cast<T*>(pages.end()) - hidden;
+        std::copy(first_state.begin(), first_state.end(), h);
+        cell.step(ctx, sb::row_major(x.data(), 1, input), sb::row_major(h, 1, hidden));
+        REQUIRE_SAME_BITS(test::bits(std::vector<T>(h, h + hidden)), expected);
+      }
+    }
+  }
+}
+
 TEMPLATE_TEST_CASE("gru equals the reference across chunks of time and groups of rows", "[kernels]", float, double) {
   test::random rng(12);
   for (int round = 0; round < 24; ++round) {

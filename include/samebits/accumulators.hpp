@@ -1,5 +1,6 @@
 // Sums that take their terms in pieces. Whatever the pieces, `value()` has the bits of the one call to `sum` or
-// `dot` under that method. None of them allocates, and they are plain values that can be copied.
+// `dot` under that method. None of them allocates, unless a context starts its threads, and they are plain values that
+// can be copied.
 #pragma once
 
 #include <array>
@@ -8,7 +9,7 @@
 #include "samebits/context.hpp"
 #include "samebits/core/checks.hpp"
 #include "samebits/ops/long_sum_bytes.hpp"
-#include "samebits/ops/sum.hpp"
+#include "samebits/ops/shared_sums.hpp"
 
 namespace samebits {
 namespace detail {
@@ -19,8 +20,8 @@ class accumulator {
  public:
   SAMEBITS_PER_BUILD void add(T x) {
     if constexpr (std::same_as<Method, exact_t>) {
-      make_room(state_, 1);
-      add_term(state_.sum, x);
+      make_room(state_[0], 1);
+      add_term(state_[0].sum, x);
     } else {
       add(strided(&x, 1, 1));
     }
@@ -29,15 +30,15 @@ class accumulator {
   SAMEBITS_PER_BUILD void add(const context& ctx, vector_view<const T> x) {
     checked_vector("accumulator::add", "x", x);
     const fp_mode_guard mode;
-    add_terms<T>(ctx.target(), state_, {x});
+    add_shared_terms<T>(ctx, state_, {x});
   }
   SAMEBITS_PER_BUILD void add(vector_view<const T> x) { add(context(), x); }
 
   /// Adds x * y as `dot` would.
   SAMEBITS_PER_BUILD void add_product(T x, T y) {
     if constexpr (std::same_as<Method, exact_t>) {
-      make_room(state_, 1);
-      add_product_term(state_.sum, x, y);
+      make_room(state_[0], 1);
+      add_product_term(state_[0].sum, x, y);
     } else {
       add_product(strided(&x, 1, 1), strided(&y, 1, 1));
     }
@@ -48,18 +49,18 @@ class accumulator {
     const char* const call = "accumulator::add_product";
     require_equal_lengths(call, checked_vector(call, "x", x), checked_vector(call, "y", y));
     const fp_mode_guard mode;
-    add_terms<T>(ctx.target(), state_, {x, &y});
+    add_shared_terms<T>(ctx, state_, {x, &y});
   }
   SAMEBITS_PER_BUILD void add_product(vector_view<const T> x, vector_view<const T> y) { add_product(context(), x, y); }
 
   /// The sum so far. More may be added afterwards.
   SAMEBITS_PER_BUILD T value() const {
     const fp_mode_guard mode;
-    return value_of_sum(best_isa(), state_);
+    return value_of_sum(best_isa(), state_[0]);
   }
 
  protected:
-  sum_state<T, Method> state_ = {};
+  sum_state<T, Method> state_[1] = {};
 };
 
 }  // namespace detail
@@ -78,16 +79,16 @@ class exact_accumulator : public detail::accumulator<T, exact_t> {
 
   /// Adds all that `other` holds.
   SAMEBITS_PER_BUILD void merge(const exact_accumulator& other) {
-    const auto total = detail::merged(this->state_.sum, other.state_.sum);
+    const auto total = detail::merged(this->state_[0].sum, other.state_[0].sum);
     if (!detail::is_in_range(total))
       detail::refuse("exact_accumulator::merge", "the total is beyond the range of 2^64 terms");
-    this->state_ = {total, 1};
+    this->state_[0] = {total, 1};
   }
 
   /// The same bytes for the same real sum, on every machine.
   SAMEBITS_PER_BUILD std::array<std::byte, byte_size> to_bytes() const {
     std::array<std::byte, byte_size> bytes{};
-    detail::long_sum_bytes<T>::write(this->state_.sum, reinterpret_cast<unsigned char*>(bytes.data()));
+    detail::long_sum_bytes<T>::write(this->state_[0].sum, reinterpret_cast<unsigned char*>(bytes.data()));
     return bytes;
   }
 
@@ -98,8 +99,8 @@ class exact_accumulator : public detail::accumulator<T, exact_t> {
   [[nodiscard]] SAMEBITS_PER_BUILD static exact_accumulator from_bytes(Bytes&& bytes) {
     exact_accumulator result;
     const auto* const first = reinterpret_cast<const unsigned char*>(detail::range_data(bytes));
-    result.state_ = {detail::long_sum_bytes<T>::read("exact_accumulator::from_bytes", first, detail::range_size(bytes)),
-                     1};
+    result.state_[0] = {
+        detail::long_sum_bytes<T>::read("exact_accumulator::from_bytes", first, detail::range_size(bytes)), 1};
     return result;
   }
 };

@@ -35,17 +35,22 @@ class exact_matrix {
     detail::argument(call, "B", b).require_shape(a.cols(), cols_, "the columns of A x the matrix's columns");
     if (a.empty() || b.empty()) return;
     const detail::fp_mode_guard mode;
-    detail::unrounded_product<T> product(ctx.target(), rows_, cols_, a.cols());
+    using multiplier = detail::unrounded_product<T>;
+    const detail::team threads = detail::team(ctx).for_work(rows_, cols_, a.cols(), detail::tuning::term_cost);
+    const detail::even_cut down(rows_, detail::divide_up(rows_, multiplier::side));
+    const detail::even_cut across(cols_, detail::divide_up(cols_, multiplier::side));
     make_room(a.cols());
-    constexpr index_t side = detail::unrounded_product<T>::side;
-    for (index_t i = 0; i < rows_; i += side) {
-      for (index_t j = 0; j < cols_; j += side) {
-        const auto tile =
-            sums().slice_rows(i, detail::least(side, rows_ - i)).slice_cols(j, detail::least(side, cols_ - j));
-        product.add(a.slice_rows(i, tile.rows()), transposed(b).slice_rows(j, tile.cols()), tile, nullptr,
-                    tile.rows() * tile.cols());
-      }
-    }
+    threads.run_with_scratch(
+        down.parts * across.parts,
+        [&](detail::carver& pieces) { return multiplier(threads, rows_, cols_, a.cols(), pieces); },
+        [&](multiplier& product, index_t task) {
+          const index_t i = task / across.parts;
+          const index_t j = task % across.parts;
+          const auto tile =
+              sums().slice_rows(down.first(i), down.length(i)).slice_cols(across.first(j), across.length(j));
+          product.add(a.slice_rows(down.first(i), tile.rows()), transposed(b).slice_rows(across.first(j), tile.cols()),
+                      tile, nullptr, tile.rows() * tile.cols());
+        });
   }
   SAMEBITS_PER_BUILD void add_product(matrix_view<const T> a, matrix_view<const T> b) { add_product(context(), a, b); }
 

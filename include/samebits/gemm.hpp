@@ -26,8 +26,8 @@ SAMEBITS_PER_BUILD void gemm(const context& ctx, detail::matrix_in<T> a, detail:
   left.require(a.cols() == b.rows(), right, "A must have as many columns as B has rows");
   out.require_shape(a.rows(), b.cols(), "the rows of A x the columns of B");
   out.require_apart(left, right);
-  detail::multiply_unpacked<T>(ctx.target(), detail::gemm_product<T>(a, c, options.alpha, options.beta),
-                               detail::grid_of(b), method);
+  detail::multiply_unpacked<T>(ctx, detail::gemm_product<T>(a, c, options.alpha, options.beta), detail::grid_of(b),
+                               method);
 }
 
 template <detail::real T>

@@ -51,28 +51,39 @@ class gru_cell {
   SAMEBITS_INLINE index_t hidden_size() const { return net_.shape.hidden; }
 
   /// Advances `state` (batch x hidden) in place, by `input` (batch x input).
-  SAMEBITS_PER_BUILD void step(const context& ctx, matrix_view<const T> input, matrix_view<T> state,
-                               gru_step_options options = {}) const {
+  SAMEBITS_PER_BUILD SAMEBITS_INLINE void step(const context& ctx, matrix_view<const T> input, matrix_view<T> state,
+                                               gru_step_options options = {}) const {
+    // One dense row through a small cell would notice the general checks.
+    const bool plain = input.rows() == 1 && state.rows() == 1 && input.cols() == input_size() &&
+                       state.cols() == hidden_size() && input.col_step() == 1 && state.col_step() == 1 &&
+                       detail::are_apart(input.data(), input_size(), state.data(), hidden_size());
+    if (plain && net_.step_fused(ctx, input.data(), state.data(), options.scratch)) return;
+    checked_step(ctx, detail::view_of(input), detail::view_of(state), options.scratch);
+  }
+
+  SAMEBITS_PER_BUILD SAMEBITS_INLINE void step(matrix_view<const T> input, matrix_view<T> state,
+                                               gru_step_options options = {}) const {
+    step(context(), input, state, options);
+  }
+
+  /// Scratch for steps of up to `max_batch` rows.
+  SAMEBITS_PER_BUILD workspace prepare(const context& ctx, detail::any_index max_batch) const {
+    return net_.prepare("gru_cell::prepare", ctx, max_batch, 1, true);
+  }
+  SAMEBITS_PER_BUILD workspace prepare(detail::any_index max_batch) const { return prepare(context(), max_batch); }
+
+ private:
+  SAMEBITS_PER_BUILD __attribute__((noinline)) void checked_step(const context& ctx, matrix_view<const T> input,
+                                                                 matrix_view<T> state, workspace* scratch) const {
     const char* const call = "gru_cell::step";
     const detail::argument x(call, "input", input);
     const detail::argument h(call, "state", state);
     x.require_shape(input.rows(), input_size(), "batch x input");
     h.require_shape(input.rows(), hidden_size(), "batch x hidden");
     h.require_apart(x);
-    net_.run(call, ctx, {detail::as_sequence(input), detail::as_sequence(state), {}, {}}, true, options.scratch);
+    net_.run(call, ctx, {detail::as_sequence(input), detail::as_sequence(state), {}, {}}, true, scratch);
   }
 
-  SAMEBITS_PER_BUILD void step(matrix_view<const T> input, matrix_view<T> state, gru_step_options options = {}) const {
-    step(context(), input, state, options);
-  }
-
-  /// Scratch for steps of up to `max_batch` rows.
-  SAMEBITS_PER_BUILD workspace prepare(const context& /*ctx*/, detail::any_index max_batch) const {
-    return net_.prepare("gru_cell::prepare", max_batch, 1, true);
-  }
-  SAMEBITS_PER_BUILD workspace prepare(detail::any_index max_batch) const { return prepare(context(), max_batch); }
-
- private:
   detail::packed_gru<T> net_;
 };
 
@@ -123,9 +134,9 @@ class gru {
   }
 
   /// Scratch for calls of up to `max_batch` rows and `max_steps` steps.
-  SAMEBITS_PER_BUILD workspace prepare(const context& /*ctx*/, detail::any_index max_batch,
+  SAMEBITS_PER_BUILD workspace prepare(const context& ctx, detail::any_index max_batch,
                                        detail::any_index max_steps) const {
-    return net_.prepare("gru::prepare", max_batch, max_steps, false);
+    return net_.prepare("gru::prepare", ctx, max_batch, max_steps, false);
   }
   SAMEBITS_PER_BUILD workspace prepare(detail::any_index max_batch, detail::any_index max_steps) const {
     return prepare(context(), max_batch, max_steps);
@@ -152,7 +163,7 @@ void gru_from_views(const context& ctx, const sequence_view<const T>& input, con
       argument(call, "state", data.state).require_apart(weights...);
       argument(call, "output", data.output).require_apart(weights...);
     });
-    run_gru_from_views<T>(ctx.target(), shape, passes, data);
+    run_gru_from_views<T>(ctx, shape, passes, data);
   }
 }
 

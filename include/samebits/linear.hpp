@@ -49,7 +49,7 @@ class linear {
   SAMEBITS_PER_BUILD void operator()(const context& ctx, matrix_view<const T> x, matrix_view<T> y,
                                      Method method = blocked) const {
     detail::check_linear_data("linear", inputs_, outputs_, x, y);
-    if (!y.empty()) detail::multiply_packed<T>(ctx.target(), {packed_.data(), inputs_, outputs_}, x, y, method);
+    if (!y.empty()) detail::multiply_packed<T>(ctx, {packed_.data(), inputs_, outputs_}, x, y, method);
   }
 
   template <detail::product_method Method = blocked_t>
@@ -71,8 +71,7 @@ SAMEBITS_PER_BUILD void linear_forward(const context& ctx, detail::matrix_in<T> 
   detail::check_linear_weights(call, weight, bias);
   detail::check_linear_data(call, weight.cols(), weight.rows(), x, y, detail::argument(call, "W", weight),
                             detail::argument(call, "bias", bias));
-  detail::multiply_unpacked<T>(ctx.target(), detail::affine_product(x, bias, y), detail::grid_of(weight).flipped(),
-                               method);
+  detail::multiply_unpacked<T>(ctx, detail::affine_product(x, bias, y), detail::grid_of(weight).flipped(), method);
 }
 
 template <detail::real T, detail::product_method Method = blocked_t>

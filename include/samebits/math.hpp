@@ -53,7 +53,7 @@ void apply_function(const char* call, const context& ctx, const Output& y, const
   const argument out(call, "y", y);
   const char* const names[] = {sizeof...(inputs) == 1 ? "x" : "a", "b", Function == function_id::lerp ? "t" : "c"};
   [&]<std::size_t... I>(std::index_sequence<I...>) {
-    run_function<Function, T>(ctx.target(), as_sequence(y), operand<T>(call, names[I], inputs, y, out).view...);
+    run_function<Function, T>(ctx, as_sequence(y), operand<T>(call, names[I], inputs, y, out).view...);
   }(std::index_sequence_for<Inputs...>());
 }
 

@@ -38,7 +38,7 @@ void map_rows(const char* call, const context& ctx, row_kernel<T> row_kernels<T>
     refuse(call, "epsilon must be finite and not negative");
   out.require_apart_or_in_place(in);
   out.require_apart(weight, bias);
-  run_rows<T>(ctx.target(), operation, as_sequence(x), as_sequence(y), norm);
+  run_rows<T>(ctx, operation, as_sequence(x), as_sequence(y), norm);
 }
 
 template <class Input, class Output>
@@ -86,7 +86,7 @@ SAMEBITS_PER_BUILD void logsumexp(const context& ctx, detail::matrix_in<detail::
   using T = detail::value_of<Y>;
   const vector_view<T> out = detail::view_of(y);
   detail::check_one_for_each_row("logsumexp", x, out);
-  detail::run_rows<T>(ctx.target(), &detail::row_kernels<T>::logsumexp, detail::as_sequence(x),
+  detail::run_rows<T>(ctx, &detail::row_kernels<T>::logsumexp, detail::as_sequence(x),
                       strided(out.data(), 1, out.size(), 1, 0, out.step(), 1));
 }
 
@@ -141,7 +141,7 @@ template <class T, detail::index_vector Y>
 SAMEBITS_PER_BUILD void argmax(const context& ctx, matrix_view<T> x, Y&& y) {
   detail::check_one_for_each_row("argmax", x, detail::view_of(y));
   if (x.rows() > 0 && x.cols() == 0) detail::refuse("argmax", "x has no values to choose from");
-  detail::run_argmax<std::remove_const_t<T>>(ctx.target(), x, detail::view_of(y));
+  detail::run_argmax<std::remove_const_t<T>>(ctx, x, detail::view_of(y));
 }
 
 template <class T, detail::index_vector Y>

@@ -12,7 +12,7 @@ template <detail::readable_vector X, detail::sum_method Method = pairwise_t>
 SAMEBITS_PER_BUILD detail::value_of<X> mean(const context& ctx, X&& x, Method /*method*/ = pairwise) {
   const auto values = detail::checked_vector("mean", "x", x);
   const detail::fp_mode_guard mode;
-  return detail::mean_of<Method>(ctx.target(), values);
+  return detail::mean_of<Method>(ctx, values);
 }
 
 template <detail::readable_vector X, detail::sum_method Method = pairwise_t>
@@ -33,7 +33,7 @@ SAMEBITS_PER_BUILD detail::value_of<X> variance(const context& ctx, X&& x, Metho
   if (options.correction < 0)
     detail::refuse("variance", "correction is %" PRId64 ", but must not be negative", options.correction.value);
   const detail::fp_mode_guard mode;
-  return detail::variance_of<Method>(ctx.target(), values, options.correction);
+  return detail::variance_of<Method>(ctx, values, options.correction);
 }
 
 template <detail::readable_vector X>
@@ -56,7 +56,7 @@ template <detail::readable_vector X, detail::sum_method Method = pairwise_t>
 SAMEBITS_PER_BUILD detail::value_of<X> norm2(const context& ctx, X&& x, Method /*method*/ = pairwise) {
   const auto values = detail::checked_vector("norm2", "x", x);
   const detail::fp_mode_guard mode;
-  return detail::norm_of<Method>(ctx.target(), values);
+  return detail::norm_of<Method>(ctx, values);
 }
 
 template <detail::readable_vector X, detail::sum_method Method = pairwise_t>

@@ -23,7 +23,7 @@ void checked_line_sums(const char* call, const context& ctx, const matrix_view<c
   const argument sums(call, "out", out);
   sums.require_size(columns.cols(), meaning);
   sums.require_apart(in);
-  sum_columns<Method>(ctx.target(), columns, out);
+  sum_columns<Method>(ctx, columns, out);
 }
 
 }  // namespace detail::inline SAMEBITS_BUILD
@@ -33,7 +33,7 @@ SAMEBITS_PER_BUILD SAMEBITS_INLINE detail::value_of<X> sum(const context& ctx, X
   // Not const, or GCC keeps it in memory.
   auto values = detail::checked_vector("sum", "x", x);
   const detail::fp_mode_guard mode;
-  return detail::total<Method, detail::value_of<X>>(ctx.target(), values);
+  return detail::shared_total<Method, detail::value_of<X>>(ctx, values);
 }
 
 template <detail::readable_vector X, detail::sum_method Method = pairwise_t>
@@ -50,7 +50,7 @@ SAMEBITS_PER_BUILD SAMEBITS_INLINE detail::value_of<X> dot(const context& ctx, X
   auto right = detail::checked_vector("dot", "y", y);
   detail::require_equal_lengths("dot", left, right);
   const detail::fp_mode_guard mode;
-  return detail::total<Method, detail::value_of<X>>(ctx.target(), left, right);
+  return detail::shared_total<Method, detail::value_of<X>>(ctx, left, right);
 }
 
 template <detail::readable_vector X, detail::dot_method Method = pairwise_t>

@@ -15,6 +15,7 @@ void check_all_floats(const std::string& name, Function function) {
   REQUIRE(listed == name);
   std::vector<float> values(4096);
   for (const sb::context& ctx : test::contexts()) {
+    if (ctx.threads() > 1) continue;
     std::uint64_t digest = 0;
     for (std::uint64_t first = 0; first < std::uint64_t{1} << 32; first += values.size()) {
       for (std::size_t i = 0; i < values.size(); ++i) values[i] = test::from_bits<float>(first + i);

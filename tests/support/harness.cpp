@@ -9,8 +9,11 @@ namespace test {
 namespace {
 
 thread_local allocations so_far = {0, 0};
+thread_local int successes_left = -1;
+thread_local std::size_t runtime_calls = 0;
 
 void* counted_allocation(std::size_t bytes, std::size_t alignment) noexcept {
+  if (successes_left >= 0 && successes_left-- == 0) return nullptr;
   ++so_far.count;
   so_far.bytes += bytes;
   void* memory = nullptr;
@@ -50,6 +53,8 @@ temporary_folder::~temporary_folder() {
 }
 
 allocations allocated() { return so_far; }
+void fail_allocation_after(int successes) { successes_left = successes; }
+std::size_t locks_and_thread_locals() { return runtime_calls; }
 
 std::string difference(const std::vector<std::uint32_t>& found, const std::vector<std::uint32_t>& expected) {
   return first_difference(found, expected);
@@ -59,6 +64,20 @@ std::string difference(const std::vector<std::uint64_t>& found, const std::vecto
 }
 
 }  // namespace test
+
+// The linker's --wrap sends these calls here.
+// NOLINTBEGIN(bugprone-reserved-identifier, readability-identifier-naming)
+#define COUNT_CALLS(name, parameters, arguments) \
+  extern "C" int __real_##name parameters;       \
+  extern "C" int __wrap_##name parameters {      \
+    ++test::runtime_calls;                       \
+    return __real_##name arguments;              \
+  }
+COUNT_CALLS(pthread_mutex_lock, (void* mutex), (mutex))
+COUNT_CALLS(pthread_mutex_trylock, (void* mutex), (mutex))
+COUNT_CALLS(__cxa_guard_acquire, (void* guard), (guard))
+COUNT_CALLS(__cxa_thread_atexit, (void* destructor, void* object, void* library), (destructor, object, library))
+// NOLINTEND(bugprone-reserved-identifier, readability-identifier-naming)
 
 void* operator new(std::size_t bytes) {
   return test::or_throw(test::counted_allocation(bytes, alignof(std::max_align_t)));

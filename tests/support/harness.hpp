@@ -13,7 +13,7 @@ namespace sb = samebits;
 
 namespace test {
 
-/// One for each ISA that this executable tests.
+/// One for each ISA that this executable tests, best first. Some with several threads may follow.
 const std::vector<sb::context>& contexts();
 
 /// The folder of a public data set. If it is absent, says that the test is skipped, and returns an empty path.
@@ -38,6 +38,12 @@ struct allocations {
   std::size_t bytes;
 };
 allocations allocated();
+
+/// Makes this thread's `operator new` fail once, after so many successes. Negative for never.
+void fail_allocation_after(int successes);
+
+/// How often this thread has locked a mutex, guarded an initialisation or made a thread-local object.
+std::size_t locks_and_thread_locals();
 
 /// "" if the bits are equal, and otherwise where they first differ.
 std::string difference(const std::vector<std::uint32_t>& found, const std::vector<std::uint32_t>& expected);

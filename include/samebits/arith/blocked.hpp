@@ -28,4 +28,10 @@ SAMEBITS_HD V join(V acc, V alpha, V p) {
   return fused(alpha, p, acc);
 }
 
+/// The same where alpha is 1, and sooner.
+template <class V>
+SAMEBITS_HD V join(V acc, V p) {
+  return p + acc;
+}
+
 }  // namespace samebits::detail::inline SAMEBITS_BUILD::blocked_order

@@ -31,15 +31,18 @@ struct lane_array {
   SAMEBITS_HD static lane_array zero() { return repeat(V::zero()); }
   SAMEBITS_HD static lane_array load(const element* from) { SAMEBITS_EACH_PART(lane_array, V::load(from + start(i))); }
   SAMEBITS_HD static lane_array load_broadcast(const element* from) { return repeat(V::load_broadcast(from)); }
+  SAMEBITS_HD static lane_array load_repeated(const element* from) { return repeat(V::load_repeated(from)); }
   SAMEBITS_HD static lane_array load_first(const element* from, index_t count) {
     SAMEBITS_EACH_PART(
         lane_array, count > start(i) ? V::load_first(from + start(i), least(count - start(i), V::width)) : V::zero());
   }
-  SAMEBITS_HD static void load_columns(const element* from, index_t row_step, lane_array* columns) {
+  template <int Count, class Line>
+  SAMEBITS_HD static void load_columns(Line line, lane_array* columns) {
     for (int i = 0; i < N; ++i) {
-      V pieces[columns_at_once];
-      V::load_columns(from + start(i) * row_step, row_step, pieces);
-      for (int j = 0; j < columns_at_once; ++j) columns[j].part[i] = pieces[j];
+      V pieces[Count];
+      V::template load_columns<Count>([&](int lane) SAMEBITS_INLINE_LAMBDA { return line(i * V::width + lane); },
+                                      pieces);
+      for (int j = 0; j < Count; ++j) columns[j].part[i] = pieces[j];
     }
   }
   SAMEBITS_HD void store(element* to) const {
@@ -73,6 +76,9 @@ struct lane_array {
   SAMEBITS_HD friend lane_array fused(in a, in b, in c) {
     SAMEBITS_EACH_PART(lane_array, fused(a.part[i], b.part[i], c.part[i]));
   }
+  SAMEBITS_HD friend lane_array fused_over(in a, in b, in c) {
+    SAMEBITS_EACH_PART(lane_array, fused_over(a.part[i], b.part[i], c.part[i]));
+  }
   SAMEBITS_HD friend lane_array square_root(in a) { SAMEBITS_EACH_PART(lane_array, square_root(a.part[i])); }
   SAMEBITS_HD friend lane_array add_bits(in a, in b) { SAMEBITS_EACH_PART(lane_array, add_bits(a.part[i], b.part[i])); }
   SAMEBITS_HD friend lane_array operator&(in a, in b) { SAMEBITS_EACH_PART(lane_array, a.part[i] & b.part[i]); }
@@ -87,6 +93,7 @@ struct lane_array {
     SAMEBITS_EACH_PART(lane_array, shift_from_exponent(a.part[i]));
   }
   SAMEBITS_HD friend mask unequal(in a, in b) { SAMEBITS_EACH_PART(mask, unequal(a.part[i], b.part[i])); }
+  SAMEBITS_HD friend mask share_no_bit(in a, in b) { SAMEBITS_EACH_PART(mask, share_no_bit(a.part[i], b.part[i])); }
   SAMEBITS_HD friend mask is_nan(in a) { SAMEBITS_EACH_PART(mask, is_nan(a.part[i])); }
   SAMEBITS_HD friend mask less(in a, in b) { SAMEBITS_EACH_PART(mask, less(a.part[i], b.part[i])); }
   SAMEBITS_HD static lane_array select(const mask& m, in yes, in no) {
@@ -102,6 +109,21 @@ struct lane_array {
  private:
   SAMEBITS_HD static constexpr index_t start(int i) { return index_t{i} * V::width; }
 };
+
+/// A single vector of an array of them. An array of single lanes stands for one vector.
+template <class V>
+struct narrowest_of {
+  using type = V;
+};
+template <class V, int N>
+  requires(V::width > 1)
+struct narrowest_of<lane_array<V, N>> : narrowest_of<V> {};
+
+template <class V, int N>
+SAMEBITS_HD auto low_words(const lane_array<V, N>& a) {
+  using thin = lane_array<decltype(low_words(a.part[0])), N>;
+  SAMEBITS_EACH_PART(thin, low_words(a.part[i]));
+}
 
 template <class V, int N>
 SAMEBITS_HD auto widen(const lane_array<V, N>& a) {

@@ -22,7 +22,7 @@ struct one_lane {
   static constexpr int width = 1;
   /// Whether `fused` is one instruction. It is exact either way.
   static constexpr bool has_fma = scalar::has_fma;
-  /// How many columns `load_columns` reads.
+  /// The fewest columns that `load_columns` reads.
   static constexpr int columns_at_once = 1;
 
   T value;
@@ -33,10 +33,16 @@ struct one_lane {
   /// Addresses need only the alignment of `T`.
   SAMEBITS_HD static one_lane load(const T* from) { return {*from}; }
   SAMEBITS_HD static one_lane load_broadcast(const T* from) { return {*from}; }
+  /// Lane `i` is `from[i % columns_at_once]`.
+  SAMEBITS_HD static one_lane load_repeated(const T* from) { return {*from}; }
   /// Touches only `count` elements, from 1 to `width`. The other lanes are +0.
   SAMEBITS_HD static one_lane load_first(const T* from, index_t /*count*/) { return {*from}; }
-  /// Transposes: lane `i` of `columns[j]` is `from[i * row_step + j]`.
-  SAMEBITS_HD static void load_columns(const T* from, index_t /*row_step*/, one_lane* columns) { *columns = {*from}; }
+  /// Transposes: lane `i` of `columns[j]` is `line(i)[j]`. `Count` is a power of two, from `columns_at_once` to
+  /// `width`.
+  template <int Count, class Line>
+  SAMEBITS_HD static void load_columns(Line line, one_lane* columns) {
+    for (int j = 0; j < Count; ++j) columns[j] = {line(0)[j]};
+  }
   /// For double lanes: `a` and `b` are the two values at `table + (the bits of index & index_mask) * stride`.
   SAMEBITS_HD static void gather_pairs(const T* table, one_lane index, unsigned index_mask, index_t stride, one_lane& a,
                                        one_lane& b) {
@@ -56,6 +62,9 @@ struct one_lane {
   SAMEBITS_HD friend one_lane fused(one_lane a, one_lane b, one_lane c) {
     return {scalar::fused(a.value, b.value, c.value)};
   }
+
+  /// The same, for where `a` is not needed afterwards and `c` is.
+  SAMEBITS_HD friend one_lane fused_over(one_lane a, one_lane b, one_lane c) { return fused(a, b, c); }
 
   SAMEBITS_HD friend one_lane square_root(one_lane a) { return {scalar::root(a.value)}; }
 
@@ -82,6 +91,7 @@ struct one_lane {
     return broadcast_bits(to_bits(a.value) >> format<T>::fraction_bits);
   }
 
+  SAMEBITS_HD friend mask share_no_bit(one_lane a, one_lane b) { return (to_bits(a.value) & to_bits(b.value)) == 0; }
   SAMEBITS_HD friend mask is_nan(one_lane a) { return magnitude_bits(a.value) > format<T>::infinity; }
   /// False where either is NaN.
   SAMEBITS_HD friend mask less(one_lane a, one_lane b) {
@@ -105,5 +115,10 @@ struct one_lane {
 /// Float lanes as the same number of double lanes, and back.
 SAMEBITS_HD one_lane<double> widen(one_lane<float> a) { return {scalar::widened(a.value)}; }
 SAMEBITS_HD one_lane<float> narrow(one_lane<double> a) { return {scalar::narrowed(a.value)}; }
+
+/// The low 32 bits of each double lane, in any order of lanes.
+SAMEBITS_HD one_lane<float> low_words(one_lane<double> a) {
+  return one_lane<float>::broadcast_bits(static_cast<std::uint32_t>(to_bits(a.value)));
+}
 
 }  // namespace samebits::detail::inline SAMEBITS_BUILD

@@ -43,13 +43,21 @@ SAMEBITS_HD V nan_where(V witness, V v) {
 
 template <class V>
 SAMEBITS_HD V canonical(V v) {
-  return nan_where(v, v);
+  if constexpr (requires { v.template fixed_up<false>(); }) {
+    return v.template fixed_up<false>();
+  } else {
+    return nan_where(v, v);
+  }
 }
 
 /// The last step of every sum and product: -0 becomes +0, and NaN becomes the contract's NaN.
 template <class V>
 SAMEBITS_HD V finish(V v) {
-  return canonical(v + V::zero());
+  if constexpr (requires { v.template fixed_up<true>(); }) {
+    return v.template fixed_up<true>();
+  } else {
+    return canonical(v + V::zero());
+  }
 }
 
 }  // namespace samebits::detail::inline SAMEBITS_BUILD

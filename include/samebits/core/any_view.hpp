@@ -15,7 +15,7 @@ SAMEBITS_INLINE vector_view<T> view_of(const vector_view<T>& view) {
 }
 template <class T>
 SAMEBITS_INLINE matrix_view<T> view_of(const matrix_view<T>& view) {
-  return view;
+  return {view.data(), view.rows(), view.cols(), view.row_step(), view.col_step()};
 }
 template <class T>
 SAMEBITS_INLINE sequence_view<T> view_of(const sequence_view<T>& view) {

@@ -16,6 +16,12 @@ class argument_error : public std::invalid_argument {
   using std::invalid_argument::invalid_argument;
 };
 
+/// A call could not get its threads. Like std::bad_alloc, it comes before anything is written.
+class resource_error : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
 namespace detail::inline SAMEBITS_BUILD {
 
 /// Throws `Error`. Without exceptions, passes the message to SAMEBITS_ERROR_HANDLER, or prints it, and aborts.

@@ -83,6 +83,15 @@ SAMEBITS_COLD inline bool may_meet(const footprint& a, const footprint& b) {
   return may_reach(merged, count, distance / a.element_bytes, budget);
 }
 
+/// Whether two arrays both exist, and share no element.
+template <class T>
+SAMEBITS_INLINE bool are_apart(const T* a, index_t a_count, const T* b, index_t b_count) {
+  const auto address = [](const T* data, index_t offset) SAMEBITS_INLINE_LAMBDA {
+    return reinterpret_cast<std::uintptr_t>(data) + static_cast<std::uintptr_t>(offset) * sizeof(T);
+  };
+  return a != nullptr && b != nullptr && (address(a, a_count) <= address(b, 0) || address(b, b_count) <= address(a, 0));
+}
+
 SAMEBITS_INLINE bool may_overlap(const footprint& a, const footprint& b) {
   return a.low < b.high && b.low < a.high && !a.empty() && !b.empty() && may_meet(a, b);
 }

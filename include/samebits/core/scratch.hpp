@@ -9,7 +9,7 @@ namespace samebits::detail::inline SAMEBITS_BUILD {
 /// sizes a call's scratch and lays it out.
 class carver {
  public:
-  explicit carver(void* block = nullptr) : block_(static_cast<unsigned char*>(block)) {}
+  explicit carver(void* block = nullptr, index_t used = 0) : block_(static_cast<unsigned char*>(block)), used_(used) {}
 
   template <class T>
   T* take(index_t count) {
@@ -22,7 +22,7 @@ class carver {
 
  private:
   unsigned char* block_;
-  index_t used_ = 0;
+  index_t used_;
 };
 
 /// Borrows a buffer of the thread's. A nested call gets the next one, or else memory of its own.

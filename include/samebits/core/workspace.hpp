@@ -40,9 +40,13 @@ struct detail::workspace_access {
     return space;
   }
 
+  SAMEBITS_INLINE static bool holds(const workspace& space, index_t batch, index_t steps) {
+    return batch <= space.max_batch_ && steps <= space.max_steps_;
+  }
+
   /// The workspace's memory, if it was prepared for at least this much.
   SAMEBITS_INLINE static void* claim(const char* call, workspace& space, index_t bytes, index_t batch, index_t steps) {
-    if (batch > space.max_batch_ || steps > space.max_steps_) {
+    if (!holds(space, batch, steps)) {
       refuse(call,
              "scratch was prepared for a batch of %" PRId64 " and %" PRId64
              " steps, but the call has a batch of %" PRId64 " and %" PRId64 " steps",

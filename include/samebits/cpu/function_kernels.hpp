@@ -10,11 +10,6 @@
 
 namespace samebits::detail::inline SAMEBITS_BUILD {
 
-/// A float function is a long chain of dependent steps, so two vectors take it together.
-template <class V>
-using function_lanes =
-    std::conditional_t<sizeof(typename V::element) == 4 && V::has_fma && (V::width > 1), lane_array<V, 2>, V>;
-
 /// The one copy of a correctly rounded function's loop, which other kernels call too.
 template <class Function, class V, class T>
 __attribute__((noinline)) void apply_function_to(const T* x, T* y, index_t count) {

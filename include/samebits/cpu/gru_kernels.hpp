@@ -3,7 +3,7 @@
 
 #include "samebits/arith/gru_gates.hpp"
 #include "samebits/cpu/elementwise.hpp"
-#include "samebits/cpu/interface/gru.hpp"
+#include "samebits/cpu/fused_gru.hpp"
 #include "samebits/cpu/targets.hpp"
 
 namespace samebits::detail::inline SAMEBITS_BUILD {
@@ -42,54 +42,81 @@ struct implementation<gru_kernels<T>, Target> {
     }
   }
 
-  static void open_gates(const gru_step<T>& step) {
-    for (index_t i = 0; i < step.rows; ++i) {
-      const index_t row = i * step.row_step;
-      elementwise<V>(2 * step.hidden, step.gates + row, SAMEBITS_FORMULA(gru_equations::gate), step.from_input + row,
-                     step.from_hidden + row);
-    }
+  static void open_gates(const gru_step<T>& step, index_t i) {
+    const T* const from_input = step.from_input + i * step.row_step;
+    T* const gates = step.from_hidden + i * step.row_step;
+    elementwise_in_pairs<V>(2 * step.hidden, gates, SAMEBITS_FORMULA(gru_equations::gate), from_input,
+                            static_cast<const T*>(gates));
   }
 
   /// state = formula(r, z, new part of linear(x), new part of linear(h), state).
   template <class Formula>
-  SAMEBITS_INLINE static void update(const gru_step<T>& step, Formula formula) {
+  SAMEBITS_INLINE static void update(const gru_step<T>& step, index_t i, Formula formula) {
     const index_t hidden = step.hidden;
-    for (index_t i = 0; i < step.rows; ++i) {
-      const index_t row = i * step.row_step;
-      T* const state = step.state + i * hidden;
-      elementwise<V>(hidden, state, formula, step.gates + row, step.gates + row + hidden,
-                     step.from_input + row + 2 * hidden, step.from_hidden + row + 2 * hidden, state);
-    }
+    const T* const gates = step.from_hidden + i * step.row_step;
+    T* const state = step.state + i * hidden;
+    elementwise_in_pairs<V>(hidden, state, formula, gates, gates + hidden,
+                            step.from_input + i * step.row_step + 2 * hidden, gates + 2 * hidden, state);
   }
 
   static void advance_reset_after(const gru_step<T>& given) {
     const gru_step<T> step = fill_lanes(given, 0, 3);
-    open_gates(step);
-    update(step, [](V r, V z, V input, V hidden, V h) SAMEBITS_INLINE_LAMBDA {
-      return gru_equations::next_state(z, h, gru_equations::candidate_reset_after(r, input, hidden));
-    });
+    // A row behind, so that the two kinds of work overlap.
+    for (index_t i = 0; i <= step.rows; ++i) {
+      if (i < step.rows) open_gates(step, i);
+      if (i == 0) continue;
+      update(step, i - 1, []<class W>(W r, W z, W input, W hidden, W h) SAMEBITS_INLINE_LAMBDA {
+        return gru_equations::next_state(z, h, gru_equations::candidate_reset_after(r, input, hidden));
+      });
+    }
   }
 
   static void reset(const gru_step<T>& given) {
     const gru_step<T> step = fill_lanes(given, 0, 2);
-    open_gates(step);
     for (index_t i = 0; i < step.rows; ++i) {
+      open_gates(step, i);
       elementwise<V>(step.hidden, step.reset_state + i * step.hidden, SAMEBITS_FORMULA(gru_equations::reset_state),
-                     step.gates + i * step.row_step, step.state + i * step.hidden);
+                     step.from_hidden + i * step.row_step, step.state + i * step.hidden);
     }
   }
 
   static void advance_reset_before(const gru_step<T>& given) {
-    update(fill_lanes(given, 2, 3), [](V /*r*/, V z, V input, V hidden, V h) SAMEBITS_INLINE_LAMBDA {
-      return gru_equations::next_state(z, h, gru_equations::candidate_reset_before(input, hidden));
-    });
+    const gru_step<T> step = fill_lanes(given, 2, 3);
+    for (index_t i = 0; i < step.rows; ++i) {
+      update(step, i, []<class W>(W /*r*/, W z, W input, W hidden, W h) SAMEBITS_INLINE_LAMBDA {
+        return gru_equations::next_state(z, h, gru_equations::candidate_reset_before(input, hidden));
+      });
+    }
   }
 
   static void make_canonical(T* values, index_t count) {
     elementwise<V>(count, values, SAMEBITS_FORMULA(canonical), values);
   }
 
-  static constexpr gru_kernels<T> table = {advance_reset_after, reset, advance_reset_before, make_canonical};
+  /// Calls `visit` with the fused kernels on the fewest lanes that hold the units. Beyond that, two vectors give six
+  /// chains of products, which keeps the multipliers busy.
+  template <class Visit>
+  SAMEBITS_INLINE static void with_fused(index_t hidden, Visit visit) {
+    if constexpr (sizeof(T) == 4 && requires { typename Target::fewer_floats; }) {
+      if (hidden <= Target::fewer_floats::width) return visit(fused_gru<typename Target::fewer_floats, true>());
+    }
+    if (hidden <= V::width) return visit(fused_gru<V, true>());
+    visit(fused_gru<std::conditional_t<V::width == 1, V, lane_array<V, 2>>, false>());
+  }
+
+  static void run_row(const gru_row_steps<T>& row) {
+    with_fused(row.hidden, [&](auto fused) SAMEBITS_INLINE_LAMBDA { fused.run_row(row); });
+  }
+
+  static void step_row(const T* input_weights, const T* x, index_t inputs, const T* state_weights, T* state,
+                       index_t hidden) {
+    with_fused(hidden, [&](auto fused) SAMEBITS_INLINE_LAMBDA {
+      fused.step_row(input_weights, x, inputs, state_weights, state, hidden);
+    });
+  }
+
+  static constexpr gru_kernels<T> table = {advance_reset_after, reset, advance_reset_before, run_row, step_row,
+                                           make_canonical};
 };
 
 }  // namespace samebits::detail::inline SAMEBITS_BUILD

@@ -107,9 +107,11 @@ struct ordered_loops {
         value);
   }
 
-  SAMEBITS_INLINE static void push_block(state_type& state, index_t blocks, partial value) {
-    const int top =
-        climb_tree(blocks, [&](int level) SAMEBITS_INLINE_LAMBDA { value = join_waiting(state, level, value); });
+  /// `value` is that of 2^base blocks, and `earlier` such groups came before it.
+  SAMEBITS_INLINE static void push_block(state_type& state, index_t earlier, partial value, int base = 0) {
+    const int top = base + climb_tree(earlier, [&](int level) SAMEBITS_INLINE_LAMBDA {
+                      value = join_waiting(state, base + level, value);
+                    });
     SAMEBITS_UNROLL
     for (int i = 0; i < parts; ++i) state.waiting[top][i] = value.part[i].first();
   }

@@ -76,13 +76,20 @@ struct implementation<ordered_sum_kernels<T, Method>, Target> {
     y == nullptr ? add_any(state, count, x) : add_any(state, count, x, y);
   }
 
+  static void add_subtree(state_type& state, int level, const T* root) {
+    loops::push_block(state, state.count / sum_block >> level,
+                      partial_from<parts>([&](int i) SAMEBITS_INLINE_LAMBDA { return V::load_broadcast(root + i); }),
+                      level);
+    state.count += sum_block << level;
+  }
+
   static T value(const state_type& state) {
     partial lanes[vectors];
     load_lanes(state, lanes);
     return order::result(loops::root(state, state.count / sum_block, loops::fold(lanes))).first();
   }
 
-  static constexpr ordered_sum_kernels<T, Method> table = {total, add, value};
+  static constexpr ordered_sum_kernels<T, Method> table = {total, add, add_subtree, value};
 };
 
 }  // namespace samebits::detail::inline SAMEBITS_BUILD

@@ -1,6 +1,7 @@
 // Copying a matrix of any strides into panels.
 #pragma once
 
+#include "samebits/cpu/addresses.hpp"
 #include "samebits/cpu/interface/product.hpp"
 
 namespace samebits::detail::inline SAMEBITS_BUILD {
@@ -37,7 +38,7 @@ index_t pack_transposing(const T* from, index_t col_step, index_t rows, T* to, i
   index_t k = 0;
   for (; k + V::columns_at_once <= rows; k += V::columns_at_once) {
     V lines[V::columns_at_once];
-    V::load_columns(from + k, col_step, lines);
+    load_columns(from + k, col_step, lines);
     SAMEBITS_UNROLL
     for (int i = 0; i < V::columns_at_once; ++i) lines[i].store(to + (k + i) * to_step);
   }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "samebits/arith/sum_orders.hpp"
+#include "samebits/cpu/addresses.hpp"
 #include "samebits/cpu/tuning.hpp"
 
 namespace samebits::detail::inline SAMEBITS_BUILD {
@@ -29,13 +30,6 @@ template <class V, int Parts>
 SAMEBITS_INLINE void store_partial(const partial_sum<V, Parts>& sum, typename V::element* to, index_t part_step) {
   SAMEBITS_UNROLL
   for (int i = 0; i < Parts; ++i) sum.part[i].store(to + i * part_step);
-}
-
-/// Asks for the memory `bytes` past `data`, which need not exist.
-template <bool IntoL1 = true>
-SAMEBITS_INLINE void prefetch_past(const void* data, index_t bytes) {
-  const std::uintptr_t address = reinterpret_cast<std::uintptr_t>(data) + static_cast<std::uintptr_t>(bytes);
-  __builtin_prefetch(reinterpret_cast<const void*>(address), 0, IntoL1 ? 3 : 2);  // NOLINT(performance-no-int-to-ptr)
 }
 
 /// For a loop that reads `Bytes` at a time, in order. A `Busy` one has too much work to hide a trip to the L2 cache.

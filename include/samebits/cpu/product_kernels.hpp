@@ -1,12 +1,13 @@
-// Covering one block of a product with register tiles.
-//
-// A strip of rows of A meets every tile of B in turn: B streams from the L2 cache, and C is visited in order.
+// Covering one block of a product with register tiles, and the table of all the product kernels.
 #pragma once
 
 #include <utility>
 
+#include "samebits/cpu/deep_sums.hpp"
+#include "samebits/cpu/narrow_product.hpp"
 #include "samebits/cpu/pack.hpp"
 #include "samebits/cpu/product_tile.hpp"
+#include "samebits/cpu/streaming_product.hpp"
 #include "samebits/cpu/targets.hpp"
 
 namespace samebits::detail::inline SAMEBITS_BUILD {
@@ -16,7 +17,8 @@ struct implementation<product_kernels<T>, Target> {
   using V = lanes_of<Target, T>;
   static constexpr int most_rows = Target::tiles.rows;
   static constexpr int most_vectors = Target::tiles.vectors[0];
-  using tile_function = void (*)(const block_product<T>&, const tile_place<T>&);
+  static constexpr bool masked = Target::tiles.masked;
+  using tile_function = void (*)(const block_product<T>&, const tile_region&);
 
   /// The widest tile within `wanted` vectors. Tiles of 5 to 7 vectors would not repay their compile time.
   static constexpr int vectors_for(int rows, index_t wanted) {
@@ -25,82 +27,72 @@ struct implementation<product_kernels<T>, Target> {
   }
 
   template <int... Index>
-  static tile_function tile_of(int rows, int vectors, std::integer_sequence<int, Index...> /*all*/) {
+  SAMEBITS_INLINE static tile_function tile_of(int rows, int vectors, std::integer_sequence<int, Index...> /*all*/) {
     static constexpr tile_function tiles[] = {
-        register_tile<V, Index / most_vectors + 1,
-                      vectors_for(Index / most_vectors + 1, Index % most_vectors + 1)>::compute...};
+        register_tile<V, Index / most_vectors + 1, vectors_for(Index / most_vectors + 1, Index % most_vectors + 1),
+                      masked>::cover...};
     return tiles[(rows - 1) * most_vectors + vectors - 1];
   }
 
-  static void copy_row(const T* from, index_t from_step, T* to, index_t to_step, index_t count) {
-    if (from_step == 1 && to_step == 1) {
-      for (index_t j = 0; j < count; j += V::width) {
-        const index_t some = least(count - j, V::width);
-        V::load_first(from + j, some).store_first(to + j, some);
-      }
-    } else {
-      for (index_t j = 0; j < count; ++j) to[j * to_step] = from[j * from_step];
-    }
-  }
-
-  /// A tile that is ragged, or whose columns are not adjacent, goes through a buffer.
-  __attribute__((noinline)) static void compute_buffered(tile_function tile, const block_product<T>& block,
-                                                         tile_place<T> place, int rows, index_t cols) {
+  /// Tiles that are ragged, or whose columns are not adjacent, leave their sums in a buffer to be joined from.
+  __attribute__((noinline)) static void cover_buffered(tile_function tile, const block_product<T>& block,
+                                                       const tile_region& region, index_t rows, index_t vectors) {
     constexpr index_t step = index_t{most_vectors} * V::width;
-    alignas(line_bytes) T buffer[most_rows * step];
-    T* const c = place.c;
-    if (place.start != nullptr) {
-      for (int i = 0; i < rows; ++i) {
-        V::zero().store(buffer + i * step + (cols - 1) / V::width * V::width);
-        copy_row(place.start + i * place.start_step, block.start.col_step, buffer + i * step, 1, cols);
+    alignas(line_bytes) T buffer[most_rows * step] = {};
+    const index_t cols = (vectors - 1) * V::width + region.last_lanes;
+    for (index_t strip = 0; strip < region.strips; ++strip) {
+      for (index_t n = 0, j = region.first_col; n < region.tiles; ++n, j += cols) {
+        block_product<T> part = block;
+        part.keep_rows(region.first_row + strip * rows, rows);
+        part.keep_columns(j, cols);
+        part.b.data += j / panel_width<T> * block.b.panel_step + j % panel_width<T>;
+        tile(part.summing_into(buffer, step), {0, 1, 0, 1, region.last_lanes});
+        join_block_sums<V>(part, {buffer, 1, 0, step});
       }
-      place.start = buffer;
-      place.start_step = step;
     }
-    place.c = buffer;
-    place.c_step = step;
-    tile(block, place);
-    for (int i = 0; i < rows; ++i) copy_row(buffer + i * step, 1, c + i * block.c.row_step, block.c.col_step, cols);
   }
 
-  static void multiply_strip(const block_product<T>& block, index_t first_row, int rows) {
-    const T* a_rows[most_rows];
-    for (int i = 0; i < rows; ++i) {
-      a_rows[i] =
-          block.a.data + (block.a_rows != nullptr ? block.a_rows[first_row + i] : (first_row + i) * block.a.row_step);
-    }
-    const bool has_start = block.start.data != nullptr;
-    const bool adjacent = block.c.col_step == 1 && (!has_start || block.start.col_step == 1);
+  SAMEBITS_INLINE static void cover_strips(const block_product<T>& block, index_t first_row, index_t strips, int rows) {
+    const bool adjacent = block.c.col_step == 1 && (block.start.data == nullptr || block.start.col_step == 1);
     for (index_t j = 0; j < block.cols;) {
-      const int vectors = vectors_for(rows, divide_up(block.cols - j, V::width));
-      const index_t cols = least(block.cols - j, index_t{vectors} * V::width);
+      const index_t left = divide_up(block.cols - j, V::width);
+      // A last tile of one or two vectors would wait on its own sums, so the ones before give it a share.
+      const bool shares = V::width == panel_width<T> && Target::tiles.vectors[rows - 1] == 4 && left > 4 &&
+                          left % 4 != 0 && left % 4 != 3;
+      const index_t shared = !shares ? 0 : left % 4 == 2 ? 6 : least(left, 9);
+      const int vectors = shared == left ? 3 : vectors_for(rows, left);
+      const index_t width = index_t{vectors} * V::width;
+      // Tiles have 2^n vectors, or 3.
+      const index_t usable = shared == left ? block.cols - j : least(block.cols - j, (left - shared) * V::width);
+      const index_t whole =
+          vectors == 3 ? usable / (3 * V::width) : usable >> __builtin_ctzll(static_cast<std::uint64_t>(width));
+      const tile_region region = {first_row, strips, j, greatest(whole, 1),
+                                  whole > 0 ? V::width : usable - (width - V::width)};
       const tile_function tile = tile_of(rows, vectors, std::make_integer_sequence<int, most_rows * most_vectors>());
-      const tile_place<T> place = {a_rows,
-                                   block.b.data + j / panel_width<T> * block.b.panel_step + j % panel_width<T>,
-                                   has_start ? block.start.from(first_row, j).data : nullptr,
-                                   block.start.row_step,
-                                   block.c.from(first_row, j).data,
-                                   block.c.row_step};
-      if (adjacent && cols % V::width == 0) {
-        tile(block, place);
-      } else {
-        compute_buffered(tile, block, place, rows, cols);
-      }
-      j += cols;
+      adjacent && (masked || whole > 0) ? tile(block, region) : cover_buffered(tile, block, region, rows, vectors);
+      j += region.tiles * width;
     }
   }
 
+  /// The last two strips share their rows evenly, since a strip of one or two rows waits on its loads.
   static void multiply(const block_product<T>& block) {
     for (index_t i = 0; i < block.rows;) {
-      // The last two strips share their rows evenly, since a strip of one or two rows waits on its loads.
       const index_t left = block.rows - i;
-      const auto rows = static_cast<int>(left <= most_rows ? left : least(most_rows, divide_up(left, 2)));
-      multiply_strip(block, i, rows);
-      i += rows;
+      const bool splits = left > most_rows && left < 2 * most_rows;
+      const auto rows = static_cast<int>(splits ? divide_up(left, 2) : least(left, most_rows));
+      const index_t strips = splits ? 2 - left % 2 : left < most_rows ? 1 : left / most_rows - (left % most_rows != 0);
+      cover_strips(block, i, strips, rows);
+      i += strips * rows;
     }
   }
 
-  static constexpr product_kernels<T> table = {pack<V, T>, multiply};
+  static constexpr product_kernels<T> table = {masked,
+                                               pack<V, T>,
+                                               multiply,
+                                               multiply_narrow<V, T>,
+                                               multiply_streaming<V, T>,
+                                               deep_sums<V>::compute,
+                                               join_block_sums<V, T>};
 };
 
 }  // namespace samebits::detail::inline SAMEBITS_BUILD

@@ -16,20 +16,20 @@ SAMEBITS_INLINE V load_first_or(const typename V::element* from, index_t count, 
   return V::select(less(V::zero(), V::load_first(ones, count)), V::load_first(from, count), filler);
 }
 
-/// An array's deviations from a value, as the terms of a sum. Reading them also fetches the lines of `results`.
+/// An array's deviations from a value, as the terms of a sum. Reading them also fetches a later row.
 template <class T>
 struct deviations {
   const T* data;
   T mean;
-  T* results;
+  index_t later_row;
 
-  SAMEBITS_INLINE deviations operator+(index_t offset) const { return {data + offset, mean, results + offset}; }
+  SAMEBITS_INLINE deviations operator+(index_t offset) const { return {data + offset, mean, later_row}; }
   SAMEBITS_INLINE operator const void*() const { return data; }
 };
 
 template <class V, class T>
 SAMEBITS_INLINE V read_terms(deviations<T> from) {
-  __builtin_prefetch(from.results, 1);
+  prefetch_past(from.data, from.later_row * size_of<T>);
   return V::load(from.data) - V::broadcast(from.mean);
 }
 template <class V, class T>
@@ -139,7 +139,7 @@ struct implementation<row_kernels<T>, Target> {
       if (i >= 1 && i <= task.rows) {
         row_statistics& row = rows[(i - 1) % 4];
         auto moments = ordered_loops<T, moments_t, Target>::root_of(
-            n, deviations<T>{task.x + (i - 1) * task.x_step, row.mean.value, task.y + (i - 1) * task.y_step});
+            n, deviations<T>{task.x + (i - 1) * task.x_step, row.mean.value, 2 * task.x_step});
         const V counts = V::broadcast(count.value);
         const V variance = statistics::variance(finish(moments.part[0]), moments.part[1], counts, counts);
         row.correction = one{finish(moments.part[0]).first()} / count;
@@ -149,6 +149,7 @@ struct implementation<row_kernels<T>, Target> {
       const V mean = V::broadcast(rows[(i - 2) % 4].mean.value);
       const V correction = V::broadcast(rows[(i - 2) % 4].correction.value);
       const V scale = V::broadcast(rows[(i - 2) % 4].scale.value);
+
       apply_affine(task, i - 2, [&](V x, V weight, V bias) SAMEBITS_INLINE_LAMBDA {
         return row_formulas::layer_norm(x - mean, correction, scale, weight, bias);
       });

@@ -8,6 +8,9 @@
 #if SAMEBITS_HAS_FMA128 || SAMEBITS_HAS_NEON
 #include "samebits/cpu/lanes/simd_lanes.hpp"
 #endif
+#if SAMEBITS_HAS_AVX512
+#include "samebits/cpu/lanes/half_lanes.hpp"
+#endif
 
 namespace samebits::detail::inline SAMEBITS_BUILD {
 
@@ -40,7 +43,9 @@ struct cpu_target<isa::avx2> : simd_target<isa::avx2, xsimd::avx2> {};
 #endif
 #if SAMEBITS_HAS_AVX512
 template <>
-struct cpu_target<isa::avx512> : simd_target<isa::avx512, xsimd::avx512f> {};
+struct cpu_target<isa::avx512> : simd_target<isa::avx512, xsimd::avx512f> {
+  using fewer_floats = eight_floats;
+};
 #endif
 #if SAMEBITS_HAS_NEON
 template <>

@@ -2,9 +2,32 @@
 #pragma once
 
 #include "samebits/core/isa.hpp"
+#include "samebits/core/machine.hpp"
 #include "samebits/core/memory.hpp"
 
+namespace samebits::detail {
+
+/// The sizes that depend on the machine. A context points to them, and any positive values give the same bits.
+struct block_sizes {
+  /// A packed block of B (KC x NC) stays in the L2 cache while the rows of A pass by it.
+  index_t block_of_b_bytes;
+  /// A block of B this small is read where it lies.
+  index_t small_b_bytes;
+  /// The input projection of a sequence is computed this much at a time.
+  index_t gru_chunk_bytes;
+  /// The least work that is worth a thread, in multiply-adds of a large product: some tens of microseconds.
+  index_t share_of_work;
+};
+
+}  // namespace samebits::detail
+
 namespace samebits::detail::inline SAMEBITS_BUILD {
+
+SAMEBITS_INLINE constexpr block_sizes sizes_for(cache_sizes caches) {
+  // A larger L2 cache is shared, or far away.
+  const index_t level2 = least(caches.level2, 2 << 20);
+  return {level2 * 3 / 8, 2 * caches.level1, level2 * 3 / 8, 2 << 20};
+}
 
 /// The register tiles of a product, rows (MR) by vectors (NR / width).
 struct tile_shapes {
@@ -12,31 +35,49 @@ struct tile_shapes {
   int rows;
   /// For 1, 2, ... rows. Fewer rows take more vectors, to have enough independent sums in flight.
   int vectors[6];
+  /// Whether part of a vector moves as fast as a whole one.
+  bool masked;
 };
 
 SAMEBITS_INLINE constexpr tile_shapes tiles_for(isa target) {
   switch (target) {
-    case isa::avx512:
-    case isa::neon: return {6, {8, 8, 4, 4, 4, 4}};  // 32 registers
+    case isa::avx512: return {6, {8, 8, 4, 4, 4, 4}, true};  // 32 registers
+    case isa::neon: return {6, {8, 8, 4, 4, 4, 4}, false};
     case isa::avx2:
-    case isa::fma128: return {6, {8, 4, 4, 2, 2, 2}};  // 16 registers
+    case isa::fma128: return {6, {8, 4, 4, 2, 2, 2}, false};  // 16 registers
     case isa::portable: break;
   }
-  return {3, {4, 4, 4}};
+  return {3, {4, 4, 4}, false};
 }
 
 namespace tuning {
 
-/// A packed block of B (KC x NC) stays in the L2 cache while the rows of A pass by it.
-inline constexpr index_t block_of_b_bytes = 384 << 10;
+/// What an element costs, in the unit of `share_of_work`.
+inline constexpr index_t term_cost = 16;
+inline constexpr index_t function_cost = 64;
+inline constexpr index_t exact_product_cost = 4;
+/// A product of fewer rows or columns waits for memory, and costs as much as one of this many.
+inline constexpr index_t least_product_side = 8;
+/// Where the cut is free, a thread gets this many tasks, so that a slow one holds the others up less.
+inline constexpr index_t tasks_per_thread = 4;
+
 /// With at most this many rows, a packed block would be used too little to repay a pass through the L2 cache.
 inline constexpr index_t few_rows = 12;
-/// A block of B this small is read where it lies.
-inline constexpr index_t small_b_bytes = 32 << 10;
+
+/// How far ahead a tile prefetches B.
+inline constexpr index_t b_ahead_bytes = 1 << 10;
+/// Rows are shared out in multiples of this, which suits every kernel.
+inline constexpr index_t row_unit = 48;
 /// Rows of A that are copied at once (MC), when their elements are not adjacent.
 inline constexpr index_t copied_rows = 48;
 /// With at most this many columns, the vectors run down the rows.
-inline constexpr index_t few_columns = 4;
+inline constexpr index_t few_columns = 8;
+/// With at most this many rows, a large B is read once, from end to end.
+inline constexpr index_t streamed_rows = 4;
+/// From this depth on, the vectors of a product with few outputs run across the blocks of k.
+inline constexpr index_t long_depth = 2048;
+/// Packed weights of at most this many panels are kept as plain rows.
+inline constexpr index_t plain_row_panels = 12;
 
 /// Sums prefetch this far ahead. A plain one does so only from `streamed_bytes` on: in the cache it would lose.
 inline constexpr index_t stream_ahead_bytes = 4 << 10;
@@ -69,8 +110,9 @@ inline constexpr index_t attention_queries = 48;
 
 /// Rows of a batch that go through a GRU together.
 inline constexpr index_t gru_group_rows = 96;
-/// The input projection of a sequence is computed this much at a time, and in at most this many rows.
-inline constexpr index_t gru_chunk_bytes = 384 << 10;
+/// With fewer rows each, threads would spend their time reading the same weights.
+inline constexpr index_t gru_least_rows = 2;
+/// The input projection of a sequence is computed in at most this many rows at a time.
 inline constexpr index_t gru_chunk_rows = 384;
 /// Below this hidden size, the gates' lanes run across the rows of the batch too.
 inline constexpr index_t gru_tiny_hidden = 16;

@@ -30,8 +30,8 @@ struct implementation<vector_kernels<T>, Target> {
       prefetch_past(y, (V::width * depth + k * V::width) * size_of<T>);
       V a[V::columns_at_once];
       V b[V::columns_at_once];
-      V::load_columns(x + k, depth, a);
-      V::load_columns(y + k, depth, b);
+      load_columns(x + k, depth, a);
+      load_columns(y + k, depth, b);
       SAMEBITS_UNROLL
       for (int i = 0; i < V::columns_at_once; ++i) p = blocked_order::step(p, a[i], b[i]);
     }

@@ -50,9 +50,4 @@ inline isa isa_from_environment() {
   refuse("context", "SAMEBITS_ISA is \"%.64s\", but must be avx512, avx2, fma128, neon or portable", text);
 }
 
-SAMEBITS_INLINE isa default_isa() {
-  static const isa chosen = isa_from_environment();
-  return chosen;
-}
-
 }  // namespace samebits::detail::inline SAMEBITS_BUILD

@@ -25,4 +25,15 @@ SAMEBITS_INLINE const T* adjacent_piece(const vector_view<const T>& v, index_t f
   return buffer;
 }
 
+/// Items [first, first + count) of consecutive rows of `width`, as calls of `visit(row, start, length)`.
+template <class Visit>
+SAMEBITS_INLINE void for_each_run(index_t first, index_t count, index_t width, Visit visit) {
+  index_t row = first == 0 ? 0 : first / width;
+  for (index_t start = first - row * width; count > 0; ++row, start = 0) {
+    const index_t length = least(count, width - start);
+    visit(row, start, length);
+    count -= length;
+  }
+}
+
 }  // namespace samebits::detail::inline SAMEBITS_BUILD

@@ -28,27 +28,28 @@ struct attention_head {
 template <class T>
 class attention_run {
  public:
-  attention_run(isa target, index_t queries, index_t keys, index_t key_width, index_t value_width, bool causal, T scale)
-      : products_(kernels_for<product_kernels<T>>(target)),
-        kernels_(kernels_for<row_kernels<T>>(target)),
+  attention_run(const team& threads, index_t queries, index_t keys, index_t key_width, index_t value_width, bool causal,
+                T scale, carver& pieces)
+      : alone_(threads.at_most(1)),
+        products_(kernels_for<product_kernels<T>>(threads.target())),
+        kernels_(kernels_for<row_kernels<T>>(threads.target())),
         causal_(causal),
         scale_(scale),
         block_(least(queries, tuning::attention_queries)),
         key_step_(round_up(keys, 2 * panel_width<T>) + panel_width<T>),
-        value_step_(round_up(value_width, panel_width<T>)),
-        scratch_(lay_out(nullptr, keys, key_width)) {
-    lay_out(scratch_.data(), keys, key_width);
+        value_step_(round_up(value_width, panel_width<T>)) {
+    lay_out(pieces, keys, key_width);
   }
 
-  void run(const attention_head<T>& head) {
+  /// Every `shares`-th block of queries from block `share` on, which balances a causal mask.
+  void run(const attention_head<T>& head, index_t share, index_t shares) {
     pack(head);
-    for (index_t first = 0; first < head.queries.rows(); first += block_)
+    for (index_t first = share * block_; first < head.queries.rows(); first += shares * block_)
       run_block(head, first, least(block_, head.queries.rows() - first));
   }
 
  private:
-  index_t lay_out(void* memory, index_t keys, index_t key_width) {
-    carver pieces(memory);
+  void lay_out(carver& pieces, index_t keys, index_t key_width) {
     kept_ = pieces.take<index_t>(keys);
     seen_ = pieces.take<index_t>(keys);
     gathered_keys_ = pieces.take<T>(keys * key_width);
@@ -58,7 +59,6 @@ class attention_run {
     weights_ = pieces.take<T>(block_ * key_step_);
     bias_ = pieces.take<T>(keys);
     sums_ = pieces.take<T>((block_ + 1) * value_step_);
-    return pieces.used();
   }
 
   static bool hides(T bias) { return to_bits(bias) == (format<T>::infinity | format<T>::sign); }
@@ -127,9 +127,8 @@ class attention_run {
       for (index_t j = 0; chosen != nullptr && j < least(blocked_order::depth, count - k); ++j) {
         copy_values<T>(values_ + chosen[k + j] * value_step_, 1, gathered_values_ + j * value_step_, 1, value_step_);
       }
-      products_.multiply(
-          whole.block(k, 0, value_step_,
-                      {chosen != nullptr ? gathered_values_ : values_ + k * value_step_, value_step_, panel_width<T>}));
+      products_.multiply(whole.block(
+          k, {chosen != nullptr ? gathered_values_ : values_ + k * value_step_, value_step_, panel_width<T>}));
     }
   }
 
@@ -142,7 +141,7 @@ class attention_run {
   void run_block(const attention_head<T>& head, index_t first, index_t rows) {
     const index_t widest = reach(head, first + rows - 1);
     if (widest > 0)
-      packed_keys_.apply(products_, head.queries.slice_rows(first, rows),
+      packed_keys_.apply(alone_, head.queries.slice_rows(first, rows),
                          strided(weights_, rows, round_up(widest, panel_width<T>), key_step_, 1));
     // For the queries that share the product. The others have a count of 0.
     index_t counts[tuning::attention_queries];
@@ -170,6 +169,7 @@ class attention_run {
     }
   }
 
+  team alone_;
   const product_kernels<T>& products_;
   const row_kernels<T>& kernels_;
   bool causal_;
@@ -190,7 +190,6 @@ class attention_run {
   T* gathered_values_ = nullptr;
   T* weights_ = nullptr;
   T* sums_ = nullptr;
-  thread_scratch scratch_;
 };
 
 }  // namespace samebits::detail::inline SAMEBITS_BUILD

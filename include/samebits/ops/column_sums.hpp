@@ -1,9 +1,7 @@
 // The sum of each column of a matrix, in whatever order its layout makes fast.
 #pragma once
 
-#include "samebits/core/scratch.hpp"
-#include "samebits/ops/product.hpp"
-#include "samebits/ops/sum.hpp"
+#include "samebits/ops/shared_sums.hpp"
 
 namespace samebits::detail::inline SAMEBITS_BUILD {
 
@@ -11,7 +9,7 @@ namespace samebits::detail::inline SAMEBITS_BUILD {
 template <class T, class Method>
 class side_by_side_sums {
  public:
-  side_by_side_sums(isa target, const matrix_view<const T>& m)
+  side_by_side_sums(isa target, const matrix_view<const T>& m, carver& pieces)
       : target_(target),
         kernels_(kernels_for<column_sum_kernels<T, Method>>(target)),
         m_(m),
@@ -19,14 +17,14 @@ class side_by_side_sums {
         dense_(m.col_step() == 1 && m.row_step() == m.cols() && m.rows() >= 4 * sum_lanes &&
                m.cols() * size_of<T> <= tuning::dense_row_bytes),
         lane_step_(dense_ ? chunk_ : round_up(chunk_, 2 * panel_width<T>) + panel_width<T>),
-        part_step_(round_up(lanes_used() * lane_step_, panel_width<T>) + panel_width<T>),
-        scratch_(lay_out(nullptr)) {
-    lay_out(scratch_.data());
+        part_step_(round_up(lanes_used() * lane_step_, panel_width<T>) + panel_width<T>) {
+    lay_out(pieces);
   }
 
-  void run(const vector_view<T>& out) {
-    for (index_t j = 0; j < m_.cols(); j += chunk_) {
-      const matrix_view<const T> part = m_.slice_cols(j, least(chunk_, m_.cols() - j));
+  /// Columns [first, end).
+  void run(const vector_view<T>& out, index_t first, index_t end) {
+    for (index_t j = first; j < end; j += chunk_) {
+      const matrix_view<const T> part = m_.slice_cols(j, least(chunk_, end - j));
       T* const results = out.step() == 1 ? &out[j] : results_;
       // Columns that lie one after another are copied, and the next ones are fetched while these are summed.
       next_ = m_.row_step() == 1 && m_.col_step() == m_.rows() && j + 2 * chunk_ <= m_.cols() ? &m_(0, j + chunk_)
@@ -60,17 +58,16 @@ class side_by_side_sums {
   }
   index_t waiting_step() const { return round_up(chunk_, panel_width<T>); }
 
-  index_t lay_out(void* memory) {
+  void lay_out(carver& pieces) {
     const bool many_blocks = m_.rows() > sum_block;
     const int levels =
         many_blocks && !is_exact ? 64 - leading_zeros(static_cast<std::uint64_t>(m_.rows() / sum_block)) : 0;
-    carver pieces(memory);
+
     lanes_ = pieces.take<T>(parts * part_step_);
     waiting_ = pieces.take<T>(levels * parts * waiting_step());
     results_ = pieces.take<T>(chunk_);
     copy_ = pieces.take<T>(m_.col_step() == 1 ? 0 : least(m_.rows(), sum_block) * lane_step_);
     totals_ = pieces.take<exact_state<T>>(many_blocks && is_exact ? chunk_ : 0);
-    return pieces.used();
   }
 
   partial_row<T> lane(index_t l) const { return {lanes_ + l * lane_step_, part_step_}; }
@@ -194,19 +191,31 @@ class side_by_side_sums {
   T* results_ = nullptr;
   T* copy_ = nullptr;
   exact_state<T>* totals_ = nullptr;
-  thread_scratch scratch_;
 };
 
 template <class Method, class T>
-void sum_columns(isa target, const matrix_view<const T>& m, const vector_view<T>& out) {
+void sum_columns(const context& ctx, const matrix_view<const T>& m, const vector_view<T>& out) {
   const fp_mode_guard mode;
+  const team threads = team(ctx).for_work(m.rows(), m.cols(), tuning::term_cost);
   const index_t long_column = std::same_as<Method, exact_t> ? tuning::short_exact_row : tuning::short_row;
   const bool columns_lie_together = absolute(m.row_step()) < absolute(m.col_step());
-  if (m.empty() || m.cols() == 1 || (columns_lie_together && m.rows() >= long_column)) {
-    for (index_t j = 0; j < m.cols(); ++j) out[j] = total<Method, T>(target, m.col(j));
-    return;
+  if (!m.empty() && m.cols() > 1 && (!columns_lie_together || m.rows() < long_column)) {
+    // A thread reads long runs of each row, so narrow rows are not shared out.
+    const bool narrow = m.cols() * size_of<T> <= tuning::dense_row_bytes;
+    const even_cut cut(m.cols(), narrow ? 1 : threads.threads(), tuning::dense_row_bytes / size_of<T>);
+    threads.run_with_scratch(
+        cut.parts, [&](carver& pieces) { return side_by_side_sums<T, Method>(ctx.target(), m, pieces); },
+        [&](auto& sums, index_t part) { sums.run(out, cut.first(part), cut.first(part) + cut.length(part)); });
+  } else if (m.cols() < threads.threads()) {
+    threads.reserve();
+    for (index_t j = 0; j < m.cols(); ++j) out[j] = shared_total<Method, T>(ctx, m.col(j));
+  } else {
+    const even_cut cut = threads.cut(m.cols());
+    threads.run(cut.parts, [&](index_t part, index_t /*worker*/) {
+      for (index_t j = cut.first(part); j < cut.first(part) + cut.length(part); ++j)
+        out[j] = total<Method, T>(ctx.target(), m.col(j));
+    });
   }
-  side_by_side_sums<T, Method>(target, m).run(out);
 }
 
 }  // namespace samebits::detail::inline SAMEBITS_BUILD

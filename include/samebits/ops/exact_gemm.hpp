@@ -8,16 +8,15 @@
 
 namespace samebits::detail::inline SAMEBITS_BUILD {
 
-/// It takes all its memory when it is made, for products of at most the size of `largest`.
 template <class T>
 class exact_product {
  public:
-  exact_product(isa target, const product<T>& largest)
-      : estimate_(target, largest.rows, largest.cols, largest.depth),
-        unrounded_(target, largest.rows, largest.cols, largest.depth),
-        scratch_(lay_out(nullptr, largest)) {
-    lay_out(scratch_.data(), largest);
-  }
+  /// For products of at most the size of `largest`.
+  exact_product(const team& threads, const product<T>& largest, carver& pieces)
+      : estimate_(threads, largest.rows, largest.cols, largest.depth, pieces),
+        unrounded_(threads, largest.rows, largest.cols, largest.depth, pieces),
+        unsettled_(pieces.take<bool>(least(largest.rows, side) * side)),
+        sums_(pieces.take<long_sum<T>>(least(largest.rows, redo_side) * least(largest.cols, redo_side))) {}
 
   /// `b_lines` is B transposed.
   void run(const product<T>& whole, const matrix_view<const T>& b_lines) {
@@ -52,13 +51,6 @@ class exact_product {
     }
     T& c(index_t i, index_t j) const { return *whole.c.from(first_row + i, first_col + j).data; }
   };
-
-  index_t lay_out(void* memory, const product<T>& largest) {
-    carver pieces(memory);
-    unsettled_ = pieces.take<bool>(least(largest.rows, side) * side);
-    sums_ = pieces.take<long_sum<T>>(least(largest.rows, redo_side) * least(largest.cols, redo_side));
-    return pieces.used();
-  }
 
   /// An element that is not settled keeps its starting value.
   void settle(const tile& part) {
@@ -112,36 +104,50 @@ class exact_product {
 
   product_estimate<T> estimate_;
   unrounded_product<T> unrounded_;
-  bool* unsettled_ = nullptr;
-  long_sum<T>* sums_ = nullptr;
-  thread_scratch scratch_;
+  bool* unsettled_;
+  long_sum<T>* sums_;
 };
 
 template <class T>
-void multiply_unpacked(isa target, const product<T>& whole, const grid<const T>& b, exact_t /*method*/) {
+void multiply_unpacked(const team& allowed, const product<T>& whole, const grid<const T>& b, exact_t /*method*/) {
   // beta * c alone has one rounding under `blocked` too.
-  if (is_trivial(whole)) return multiply_unpacked(target, whole, b, blocked);
+  if (is_trivial(whole)) return multiply_unpacked(allowed, whole, b, blocked);
   const fp_mode_guard mode;
-  exact_product<T>(target, whole).run(whole, strided(b.data, whole.cols, whole.depth, b.col_step, b.row_step));
+  const team threads = product_team(allowed, whole, tuning::exact_product_cost);
+  const product_cut cut(threads, whole, product_estimate<T>::side);
+  threads.run_with_scratch(
+      cut.tasks(), [&](carver& pieces) { return exact_product<T>(threads, cut.part(whole, 0), pieces); },
+      [&](exact_product<T>& multiplier, index_t task) {
+        const product<T> part = cut.part(whole, task);
+        multiplier.run(part,
+                       strided(b.from(0, cut.first_col(task)).data, part.cols, part.depth, b.col_step, b.row_step));
+      });
 }
 
-/// Unpacks the weights of a tile's columns at a time.
+/// Each task unpacks the weights of its columns.
 template <class T>
-void multiply_packed(isa target, const packed_linear<T>& layer, const matrix_view<const T>& x, const matrix_view<T>& y,
-                     exact_t /*method*/) {
-  if (layer.inputs == 0) return multiply_packed(target, layer, x, y, blocked);
+void multiply_packed(const team& allowed, const packed_linear<T>& layer, const matrix_view<const T>& x,
+                     const matrix_view<T>& y, exact_t /*method*/) {
+  if (layer.inputs == 0) return multiply_packed(allowed, layer, x, y, blocked);
   const fp_mode_guard mode;
-  const index_t side = least(layer.padded_outputs(), product_estimate<T>::side);
-  const index_t step = side + panel_width<T>;
-  const thread_scratch unpacked(layer.inputs * step * size_of<T>);
-  T* const weights = static_cast<T*>(unpacked.data());
-  exact_product<T> multiplier(target, affine_product<T>(x, {}, y));
-  for (index_t j = 0; j < layer.outputs; j += side) {
-    const index_t cols = least(side, layer.outputs - j);
-    layer.unpack(j, cols, weights, step);
-    multiplier.run(affine_product<T>(x, {layer.data + j, cols, 1}, y.slice_cols(j, cols)),
-                   strided(weights, cols, layer.inputs, 1, step));
-  }
+  const product<T> whole = affine_product<T>(x, {layer.data, layer.outputs, 1}, y);
+  const team threads = product_team(allowed, whole, tuning::exact_product_cost);
+  const product_cut cut(threads, whole, product_estimate<T>::side);
+  const index_t step = round_up(cut.part(whole, 0).cols, panel_width<T>) + panel_width<T>;
+  struct unpacking_product {
+    T* weights;
+    exact_product<T> multiplier;
+  };
+  threads.run_with_scratch(
+      cut.tasks(),
+      [&](carver& pieces) {
+        return unpacking_product{pieces.take<T>(layer.inputs * step), {threads, cut.part(whole, 0), pieces}};
+      },
+      [&](unpacking_product& own, index_t task) {
+        const product<T> part = cut.part(whole, task);
+        layer.unpack(cut.first_col(task), part.cols, own.weights, step);
+        own.multiplier.run(part, strided(own.weights, part.cols, layer.inputs, 1, step));
+      });
 }
 
 }  // namespace samebits::detail::inline SAMEBITS_BUILD

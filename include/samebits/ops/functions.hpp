@@ -1,9 +1,9 @@
 // The driver of elementwise operations over views of any strides.
 #pragma once
 
-#include "samebits/core/fp_mode.hpp"
 #include "samebits/dispatch/functions.hpp"
 #include "samebits/ops/arrays.hpp"
+#include "samebits/ops/team.hpp"
 
 namespace samebits::detail::inline SAMEBITS_BUILD {
 
@@ -37,18 +37,23 @@ SAMEBITS_INLINE bool is_one_run(const sequence_view<T>& v) {
 
 /// The inputs are sequence views of constants, with the shape of `out`.
 template <function_id Function, class T, class... In>
-void run_function(isa target, const sequence_view<T>& out, const In&... in) {
+void run_function(const team& allowed, const sequence_view<T>& out, const In&... in) {
   if (out.empty()) return;
-  const auto& kernels = kernels_for<function_kernels<Function, T>>(target);
+  const auto& kernels = kernels_for<function_kernels<Function, T>>(allowed.target());
   const fp_mode_guard mode;
+  const index_t size = out.steps() * out.batch() * out.width();
   const bool flat = is_one_run(out) && (is_one_run(in) && ...);
-  const index_t count = flat ? out.steps() * out.batch() * out.width() : out.width();
-  for (index_t t = 0; t < (flat ? 1 : out.steps()); ++t) {
-    for (index_t i = 0; i < (flat ? 1 : out.batch()); ++i) {
-      const vector_view<const T> runs[] = {{&in(t, i, 0), count, in.col_step()}...};
-      apply_to_run<T>(kernels.apply, runs, {&out(t, i, 0), count, out.col_step()});
-    }
-  }
+  const team threads = allowed.for_work(size, Function < function_id::relu ? tuning::function_cost : tuning::term_cost);
+  const even_cut cut = threads.cut(size, line_bytes);
+  threads.run(cut.parts, [&](index_t part, index_t /*worker*/) {
+    const auto apply = [&](index_t t, index_t i, index_t j, index_t count) {
+      const vector_view<const T> runs[] = {{&in(t, i, j), count, in.col_step()}...};
+      apply_to_run<T>(kernels.apply, runs, {&out(t, i, j), count, out.col_step()});
+    };
+    if (flat) return apply(0, 0, cut.first(part), cut.length(part));
+    for_each_run(cut.first(part), cut.length(part), out.width(),
+                 [&](index_t row, index_t j, index_t count) { apply(row / out.batch(), row % out.batch(), j, count); });
+  });
 }
 
 template <function_id Function, class T>

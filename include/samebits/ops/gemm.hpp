@@ -1,108 +1,110 @@
-// The driver of `blocked` products straight from views: it chooses what to pack, and loops over blocks.
+// The driver of `blocked` products straight from views: it chooses a kernel by the shape and the layout.
 #pragma once
 
-#include "samebits/core/fp_mode.hpp"
-#include "samebits/core/scratch.hpp"
-#include "samebits/ops/product.hpp"
+#include "samebits/ops/deep_product.hpp"
 
 namespace samebits::detail::inline SAMEBITS_BUILD {
 
-/// Whether the vectors should run down the columns of C. The transposed product has the same bits.
+/// Whether there is nothing to multiply.
 template <class T>
-bool prefers_transposed(const product<T>& p) {
-  if (least(p.rows, p.cols) <= tuning::few_columns) return p.rows > p.cols && (p.cols == 1 || p.rows >= panel_width<T>);
+SAMEBITS_INLINE bool is_trivial(const product<T>& whole) {
+  return whole.rows == 0 || whole.cols == 0 || whole.depth == 0 || is_zero(whole.alpha);
+}
+
+/// Shares out the rows of a product that suits `multiply_narrow`.
+template <class T>
+void run_narrow(const team& threads, const product<T>& whole, const grid<const T>& b) {
+  const auto& kernels = kernels_for<product_kernels<T>>(threads.target());
+  const even_cut cut = threads.cut(whole.rows, 32);
+  threads.run(cut.parts, [&](index_t part, index_t /*worker*/) {
+    block_product<T> own = whole;
+    own.keep_rows(cut.first(part), cut.length(part));
+    kernels.multiply_narrow(own, b);
+  });
+}
+
+template <class T>
+void run_streaming(const team& threads, const product<T>& whole, const grid<const T>& b) {
+  const auto& kernels = kernels_for<product_kernels<T>>(threads.target());
+  const even_cut cut(whole.cols, threads.threads(), tile_columns<T>);
+  threads.run(cut.parts, [&](index_t part, index_t /*worker*/) {
+    block_product<T> own = whole;
+    own.keep_columns(cut.first(part), cut.length(part));
+    kernels.multiply_streaming(own, b.from(0, cut.first(part)));
+  });
+}
+
+/// Whether the lanes are better filled by rows of A, at the price of transposing them, than by columns of B.
+template <class T>
+SAMEBITS_INLINE bool suits_narrow(index_t rows, index_t cols, index_t depth, index_t a_step) {
+  return cols <= least(tuning::few_columns, panel_width<T> / 2) && a_step == 1 && rows > cols && rows >= 4 &&
+         depth >= panel_width<T>;
+}
+
+/// Does a product with a short side, if a kernel of its own suits it. These need no scratch.
+template <class T>
+SAMEBITS_INLINE bool multiply_thin(const team& threads, oriented_product<T>& p) {
+  product<T>& whole = p.whole;
+  if (least(whole.rows, whole.cols) > tuning::few_columns) return false;
+  const auto streams = [&](index_t rows, index_t cols, index_t b_step) {
+    return rows <= tuning::streamed_rows && b_step == 1 && cols > 2 * tile_columns<T> &&
+           cols * whole.depth * size_of<T> > threads.sizes().block_of_b_bytes;
+  };
+  if (suits_narrow<T>(whole.cols, whole.rows, whole.depth, p.b.row_step) ||
+      streams(whole.cols, whole.rows, whole.a.row_step))
+    p.transpose();
+  if (suits_narrow<T>(whole.rows, whole.cols, whole.depth, whole.a.col_step)) {
+    run_narrow(threads, whole, p.b);
+  } else if (streams(whole.rows, whole.cols, p.b.col_step)) {
+    run_streaming(threads, whole, p.b);
+  } else {
+    return false;
+  }
+  return true;
+}
+
+/// Whether the vectors of the tiles should run down the columns of C.
+template <class T>
+SAMEBITS_INLINE bool prefers_transposed(const product<T>& p) {
+  if (least(p.rows, p.cols) <= panel_width<T> / 4) return p.rows > p.cols && (p.cols == 1 || p.rows >= panel_width<T>);
   return p.c.col_step != 1 && p.c.row_step == 1;
 }
 
 template <class T>
-class unpacked_product {
- public:
-  unpacked_product(const product_kernels<T>& kernels, const product<T>& whole, const grid<const T>& b)
-      : kernels_(kernels), whole_(whole), b_(b) {
-    if (prefers_transposed(whole)) {
-      whole_.rows = whole.cols;
-      whole_.cols = whole.rows;
-      whole_.a = b.flipped();
-      whole_.start = whole.start.flipped();
-      whole_.c = whole.c.flipped();
-      b_ = whole.a.flipped();
-    }
-    const index_t depth = least(whole_.depth, blocked_order::depth);
-    const bool few_rows = whole_.rows <= tuning::few_rows;
-    reads_b_in_place_ =
-        b_.col_step == 1 && (few_rows || depth * absolute(b_.row_step) * size_of<T> <= tuning::small_b_bytes);
-    copies_a_ = !few_rows && depth * absolute(whole_.a.col_step) * size_of<T> > tuning::small_b_bytes;
-    block_cols_ = few_rows && !reads_b_in_place_ ? 4 * panel_width<T> : block_columns<T>(whole_.cols, depth);
-  }
-
-  void run() {
-    const thread_scratch scratch(lay_out(nullptr));
-    lay_out(scratch.data());
-    for (index_t j = 0; j < whole_.cols; j += block_cols_) {
-      for (index_t k = 0; k < whole_.depth; k += blocked_order::depth)
-        multiply_block(k, j, least(block_cols_, whole_.cols - j));
-    }
-  }
-
- private:
-  /// A line more than a block, so that the copied rows do not share sets of the cache.
-  static constexpr index_t copied_row_step = blocked_order::depth + panel_width<T>;
-
-  index_t lay_out(void* memory) {
-    const index_t ragged_cols = whole_.cols % panel_width<T> == 0 ? 0 : panel_width<T>;
-    carver pieces(memory);
-    packed_b_ =
-        pieces.take<T>(least(whole_.depth, blocked_order::depth) * (reads_b_in_place_ ? ragged_cols : block_cols_));
-    copied_a_ = pieces.take<T>(copies_a_ ? tuning::copied_rows * copied_row_step : 0);
-    return pieces.used();
-  }
-
-  void multiply_block(index_t k, index_t j, index_t cols) {
-    // Kernels read whole panels, so a ragged last one is packed even then.
-    const index_t in_place = reads_b_in_place_ ? cols - cols % panel_width<T> : 0;
-    if (in_place > 0) multiply(whole_.block(k, j, in_place, {b_.from(k, j).data, b_.row_step, panel_width<T>}));
-    if (in_place == cols) return;
-    const index_t depth = least(whole_.depth - k, blocked_order::depth);
-    const index_t panel_step = depth * panel_width<T>;
-    kernels_.pack(b_.from(k, j + in_place), depth, cols - in_place, {packed_b_, panel_width<T>, panel_step});
-    multiply(whole_.block(k, j + in_place, cols - in_place, {packed_b_, panel_width<T>, panel_step}));
-  }
-
-  void multiply(const block_product<T>& block) {
-    if (!copies_a_) return kernels_.multiply(block);
-    for (index_t i = 0; i < block.rows; i += tuning::copied_rows) {
-      block_product<T> part = block;
-      part.rows = least(tuning::copied_rows, block.rows - i);
-      kernels_.pack(block.a.from(i, 0), part.rows, block.depth, {copied_a_, copied_row_step, panel_width<T>});
-      part.a = {copied_a_, copied_row_step, 1};
-      part.c = block.c.from(i, 0);
-      if (block.start.data != nullptr) part.start = block.start.from(i, 0);
-      kernels_.multiply(part);
-    }
-  }
-
-  const product_kernels<T>& kernels_;
-  product<T> whole_;
-  grid<const T> b_;
-  bool reads_b_in_place_;
-  bool copies_a_;
-  index_t block_cols_;
-  T* packed_b_ = nullptr;
-  T* copied_a_ = nullptr;
-};
-
-/// Whether there is nothing to multiply.
-template <class T>
-bool is_trivial(const product<T>& whole) {
-  return whole.rows == 0 || whole.cols == 0 || whole.depth == 0 || is_zero(whole.alpha);
+__attribute__((noinline)) void multiply_by_shape(const team& allowed, oriented_product<T> p) {
+  const product<T>& whole = p.whole;
+  const fp_mode_guard mode;
+  if (is_trivial(whole)) return finish_without_product<T>(kernels_for<product_kernels<T>>(allowed.target()), whole);
+  const team threads = product_team(allowed, whole);
+  const bool deep = whole.depth >= tuning::long_depth;
+  if (deep && has_few_outputs(whole)) return multiply_deep(threads, p);
+  if (multiply_thin(threads, p)) return;
+  if (prefers_transposed(whole)) p.transpose();
+  const product_cut cut(threads, whole, block_columns<T>(threads.sizes(), whole.cols, whole.depth));
+  if (deep && cut.tasks() < threads.threads()) return multiply_deep(threads, p);
+  const auto part = [&](index_t task) SAMEBITS_INLINE_LAMBDA {
+    return oriented_product<T>{cut.part(whole, task), p.b.from(0, cut.first_col(task))};
+  };
+  threads.run_with_scratch(
+      cut.tasks(), [&](carver& pieces) SAMEBITS_INLINE_LAMBDA { return tiled_product<T>(threads, part(0), pieces); },
+      [&](const tiled_product<T>& tiles, index_t task) SAMEBITS_INLINE_LAMBDA { tiles.run(part(task)); });
 }
 
+/// A small product is one block that is read where it lies, and it would notice any further choice.
 template <class T>
-void multiply_unpacked(isa target, const product<T>& whole, const grid<const T>& b, blocked_t /*method*/) {
-  const auto& kernels = kernels_for<product_kernels<T>>(target);
+SAMEBITS_INLINE void multiply_unpacked(const team& allowed, product<T> whole, const grid<const T>& b,
+                                       blocked_t /*method*/) {
+  const auto& kernels = kernels_for<product_kernels<T>>(allowed.target());
+  const index_t small = allowed.sizes().small_b_bytes / size_of<T>;
+  if (is_trivial(whole) || whole.depth > blocked_order::depth || whole.rows > 128 || whole.cols < panel_width<T> ||
+      b.col_step != 1 || whole.c.col_step != 1 || greatest(absolute(b.row_step), whole.cols) * whole.depth > small ||
+      !(kernels.masks_columns || whole.cols % panel_width<T> == 0)) {
+    return multiply_by_shape<T>(allowed, {whole, b});
+  }
   const fp_mode_guard mode;
-  if (is_trivial(whole)) return finish_without_product<T>(kernels, whole);
-  unpacked_product<T>(kernels, whole, b).run();
+  whole.b = {b.data, b.row_step, panel_width<T>};
+  whole.far = false;
+  kernels.multiply(whole);
 }
 
 }  // namespace samebits::detail::inline SAMEBITS_BUILD

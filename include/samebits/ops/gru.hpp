@@ -1,7 +1,6 @@
 // The GRU's driver: the loops over groups of rows, layers, chunks of time and steps.
 #pragma once
 
-#include "samebits/core/fp_mode.hpp"
 #include "samebits/dispatch/gru.hpp"
 #include "samebits/ops/arrays.hpp"
 #include "samebits/ops/gru_rows.hpp"
@@ -19,14 +18,19 @@ struct gru_data {
   integers_view lengths;
 };
 
+template <class T>
+SAMEBITS_INLINE bool is_fused(const gru_shape& shape) {
+  return shape.reset_form == reset::after && shape.hidden <= fused_hidden<T>;
+}
+
 /// Takes one group of rows through the whole network.
 template <class T>
 class gru_group_run {
  public:
-  gru_group_run(isa target, const gru_shape& shape, T* packed, const gru_scratch<T>& scratch, const row_group& rows,
-                const gru_data<T>& data)
-      : products_(kernels_for<product_kernels<T>>(target)),
-        gates_(kernels_for<gru_kernels<T>>(target)),
+  gru_group_run(const team& threads, const gru_shape& shape, T* packed, const gru_scratch<T>& scratch,
+                const row_group& rows, const gru_data<T>& data)
+      : threads_(threads),
+        gates_(kernels_for<gru_kernels<T>>(threads.target())),
         shape_(shape),
         packed_(packed),
         scratch_(scratch),
@@ -80,10 +84,15 @@ class gru_group_run {
       const index_t start = backwards ? first + count - 1 : first;
       const index_t stride = backwards ? -1 : 1;
       project_inputs(weights, origin, in, start, stride, count);
+      if (rows_.count() == 1 && is_fused<T>(shape_) && (out.empty() || out.col_step() == 1)) {
+        return gates_.run_row({shape_.hidden, weights.from_state.padded_outputs(), weights.from_state.data,
+                               scratch_.state, count, scratch_.from_input, scratch_.row_step,
+                               out.empty() ? nullptr : &out(start, 0, 0), stride * out.time_step()});
+      }
       const T* from_input = scratch_.from_input;
       for (index_t i = 0, t = start; i < count; ++i, t += stride) {
         const index_t active = rows_.active_at(origin + t);
-        advance(weights, from_input, active);
+        advance(weights, from_input, active, i % 2 == 1);
         if (!out.empty()) write_outputs(out.step(t), active);
         from_input += active * scratch_.row_step;
       }
@@ -101,7 +110,7 @@ class gru_group_run {
         scratch_.input_offsets[total++] = t * in.time_step() + rows_.row(place) * in.row_step();
       }
     }
-    weights.from_input.apply(products_, {in.data(), total, in.width(), 0, in.col_step()},
+    weights.from_input.apply(threads_, {in.data(), total, in.width(), 0, in.col_step()},
                              padded(scratch_.from_input, total, weights.from_input), scratch_.input_offsets);
   }
 
@@ -109,16 +118,16 @@ class gru_group_run {
     return {data, rows, layer.padded_outputs(), scratch_.row_step, 1};
   }
 
-  void advance(const packed_pass<T>& weights, const T* from_input, index_t active) const {
+  /// Steps take the weights forwards and backwards in turn, so each starts with what the cache still holds.
+  void advance(const packed_pass<T>& weights, const T* from_input, index_t active, bool backwards) const {
     const index_t hidden = shape_.hidden;
-    const gru_step<T> step = {
-        active,         hidden,          scratch_.row_step, from_input,          scratch_.from_hidden,
-        scratch_.gates, scratch_.planes, scratch_.state,    scratch_.reset_state};
-    weights.from_state.apply(products_, row_major(step.state, active, hidden),
-                             padded(scratch_.from_hidden, active, weights.from_state));
+    const gru_step<T> step = {active,          hidden,         scratch_.row_step,   from_input, scratch_.from_hidden,
+                              scratch_.planes, scratch_.state, scratch_.reset_state};
+    weights.from_state.apply(threads_, row_major(step.state, active, hidden),
+                             padded(scratch_.from_hidden, active, weights.from_state), nullptr, backwards);
     if (shape_.reset_form == reset::after) return gates_.advance_reset_after(step);
     gates_.reset(step);
-    weights.from_reset_state.apply(products_, row_major(step.reset_state, active, hidden),
+    weights.from_reset_state.apply(threads_, row_major(step.reset_state, active, hidden),
                                    padded(scratch_.from_hidden + 2 * hidden, active, weights.from_reset_state));
     gates_.advance_reset_before(step);
   }
@@ -151,7 +160,7 @@ class gru_group_run {
     }
   }
 
-  const product_kernels<T>& products_;
+  const team& threads_;
   const gru_kernels<T>& gates_;
   const gru_shape& shape_;
   T* packed_;
@@ -163,15 +172,54 @@ class gru_group_run {
   index_t chunk_steps_;
 };
 
+/// How a call's rows are shared out. Each worker takes groups of rows through the whole network, in scratch of its own.
+/// Where there is a single one, its products have the threads.
 template <class T>
-void run_gru(isa target, const gru_shape& shape, T* packed, const gru_scratch<T>& scratch, const gru_data<T>& data) {
-  if (data.state.empty()) return;
-  const fp_mode_guard mode;
-  const index_t batch = data.state.batch();
-  for (index_t first = 0; first < batch; first += scratch.group_rows) {
-    const row_group rows(data.lengths, data.input.steps(), first, least(scratch.group_rows, batch - first));
-    gru_group_run<T>(target, shape, packed, scratch, rows, data).run();
+class gru_run {
+ public:
+  gru_run(const team& allowed, const gru_shape& shape, index_t batch, index_t steps, bool single_step)
+      : shape_(shape),
+        batch_(batch),
+        steps_(steps),
+        single_step_(single_step),
+        threads_(allowed.for_work(greatest(batch, tuning::least_product_side), steps, shape.passes(), 3 * shape.hidden,
+                                  shape.input + shape.hidden + tuning::function_cost)) {
+    carver counted;
+    lay_out(counted);
+    worker_bytes_ = counted.used();
   }
-}
+
+  index_t workers() const { return greatest(least(threads_.threads(), batch_ / tuning::gru_least_rows), 1); }
+  index_t worker_bytes() const { return worker_bytes_; }
+  void start_threads() const { threads_.reserve(); }
+
+  /// `memory` has room for `workers` times `worker_bytes()`.
+  void run(T* packed, const gru_data<T>& data, void* memory, index_t workers) const {
+    if (data.state.empty()) return;
+    const fp_mode_guard mode;
+    start_threads();
+    const team within = threads_.at_most(workers == 1 ? threads_.threads() : 1);
+    const index_t fewest = divide_up(batch_, tuning::gru_group_rows);
+    const even_cut groups(batch_, workers == 1 ? fewest : round_up(fewest, workers));
+    threads_.at_most(workers).run(groups.parts, [&](index_t group, index_t worker) {
+      carver pieces(memory, worker * worker_bytes_);
+      const gru_scratch<T> scratch = lay_out(pieces);
+      const row_group rows(data.lengths, steps_, groups.first(group), groups.length(group));
+      gru_group_run<T>(within, shape_, packed, scratch, rows, data).run();
+    });
+  }
+
+ private:
+  gru_scratch<T> lay_out(carver& pieces) const {
+    return {threads_.sizes(), shape_, batch_, steps_, single_step_, pieces};
+  }
+
+  const gru_shape& shape_;
+  index_t batch_;
+  index_t steps_;
+  bool single_step_;
+  team threads_;
+  index_t worker_bytes_;
+};
 
 }  // namespace samebits::detail::inline SAMEBITS_BUILD

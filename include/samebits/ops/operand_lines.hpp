@@ -25,11 +25,25 @@ SAMEBITS_INLINE int bits_to_count(index_t count) {
   return count <= 1 ? 0 : 64 - leading_zeros(static_cast<std::uint64_t>(count - 1));
 }
 
-/// c = a * b^T, or with `accumulate` c += a * b^T, in doubles.
-template <class Double = double>  // A template, so that only its users compile the double kernels.
-void multiply_lines(isa target, const matrix_view<const double>& a, const matrix_view<const double>& b,
-                    const matrix_view<double>& c, bool accumulate) {
-  multiply_unpacked<Double>(target, gemm_product<Double>(a, c, 1, accumulate ? 1 : 0), grid_of(b).flipped(), blocked);
-}
+/// Products of doubles on the calling thread, in scratch that is set aside beforehand.
+template <class Double>  // A template, so that only its users compile the double kernels.
+class line_multiplier {
+ public:
+  line_multiplier(const team& threads, index_t most_cols, carver& pieces)
+      : alone_(threads.at_most(1)),
+        scratch_(pieces.take<unsigned char>(tiled_product<Double>::most_bytes(most_cols))) {}
+
+  /// c = a * b^T, or with `accumulate` c += a * b^T.
+  void operator()(const matrix_view<const double>& a, const matrix_view<const double>& b, const matrix_view<double>& c,
+                  bool accumulate) const {
+    oriented_product<Double> p = {gemm_product<Double>(a, c, 1, accumulate ? 1 : 0), grid_of(b).flipped()};
+    carver pieces(scratch_);
+    if (!multiply_thin(alone_, p)) tiled_product<Double>(alone_, p, pieces).run(p);
+  }
+
+ private:
+  team alone_;
+  void* scratch_;
+};
 
 }  // namespace samebits::detail::inline SAMEBITS_BUILD

@@ -4,8 +4,8 @@
 #include "samebits/arith/blocked.hpp"
 #include "samebits/core/choices.hpp"
 #include "samebits/core/views.hpp"
-#include "samebits/cpu/tuning.hpp"
 #include "samebits/dispatch/product.hpp"
+#include "samebits/ops/team.hpp"
 
 namespace samebits::detail::inline SAMEBITS_BUILD {
 
@@ -17,21 +17,11 @@ SAMEBITS_INLINE grid<T> grid_of(const matrix_view<T>& m) {
 /// c = alpha * a * B + beta * start, for a B that is given apart. The fields are those of a block, at any depth.
 template <class T>
 struct product : block_product<T> {
-  /// Columns [j, j + cols) over the block of k that starts at `k`. Later blocks go on from C.
-  SAMEBITS_INLINE block_product<T> block(index_t k, index_t j, index_t width, const panels<const T>& b_block) const {
+  /// The block of k that starts at `k`.
+  SAMEBITS_INLINE block_product<T> block(index_t k, const panels<const T>& b_block) const {
     block_product<T> part = *this;
-    part.cols = width;
-    part.depth = least(this->depth - k, blocked_order::depth);
-    part.a = this->a.from(0, k);
+    part.keep_depth(k, least(this->depth - k, blocked_order::depth));
     part.b = b_block;
-    part.c = this->c.from(0, j);
-    part.last = k + part.depth == this->depth;
-    if (k > 0) {
-      part.start = {part.c.data, part.c.row_step, part.c.col_step};
-      part.beta = 1;
-    } else if (this->start.data != nullptr) {
-      part.start = this->start.from(0, j);
-    }
     return part;
   }
 };
@@ -63,15 +53,64 @@ void finish_without_product(const product_kernels<T>& kernels, block_product<T> 
   kernels.multiply(whole);
 }
 
-/// The columns of a packed block of B (NC): equal shares of `cols`, in whole tiles.
 template <class T>
-index_t block_columns(index_t cols, index_t depth) {
-  constexpr index_t tile = 4 * panel_width<T>;
-  if (cols * least(depth, blocked_order::depth) * size_of<T> <= tuning::block_of_b_bytes)
-    return round_up(cols, panel_width<T>);
-  const index_t widest =
-      greatest(tuning::block_of_b_bytes / (least(depth, blocked_order::depth) * size_of<T>) / tile, 1) * tile;
-  return round_up(divide_up(cols, divide_up(cols, widest)), tile);
+SAMEBITS_INLINE team product_team(const team& allowed, const product<T>& whole, index_t cost = 1) {
+  return allowed.for_work(greatest(whole.rows, tuning::least_product_side),
+                          greatest(whole.cols, tuning::least_product_side), whole.depth, cost * size_of<T> / 4);
 }
+
+/// Columns are shared out in multiples of the widest tile for many rows.
+template <class T>
+inline constexpr index_t tile_columns = 4 * panel_width<T>;
+
+/// The most columns of a packed block of B (NC).
+template <class T>
+SAMEBITS_INLINE index_t block_columns(const block_sizes& sizes, index_t cols, index_t depth) {
+  const index_t column_bytes = least(depth, blocked_order::depth) * size_of<T>;
+  if (cols * column_bytes <= sizes.block_of_b_bytes) return cols;
+  return greatest(sizes.block_of_b_bytes / column_bytes / tile_columns<T>, 1) * tile_columns<T>;
+}
+
+/// C in parts of at most `widest` columns, as tasks. Columns are cut for the threads before rows are, since parts
+/// with different columns pack different blocks of B.
+class product_cut {
+ public:
+  template <class T>
+  SAMEBITS_INLINE product_cut(const team& threads, const product<T>& whole, index_t widest)
+      : across_(whole.cols, column_parts(threads.threads(), whole, widest), tile_columns<T>),
+        down_(whole.rows, row_parts(threads.threads(), whole.rows), tuning::row_unit) {}
+
+  SAMEBITS_INLINE index_t tasks() const { return across_.parts * down_.parts; }
+  SAMEBITS_INLINE index_t first_col(index_t task) const { return across_.first(column_part(task)); }
+
+  /// Task 0 has the largest part.
+  template <class T>
+  SAMEBITS_INLINE product<T> part(product<T> whole, index_t task) const {
+    const index_t j = column_part(task);
+    const index_t i = task - j * down_.parts;
+    whole.keep_rows(down_.first(i), down_.length(i));
+    whole.keep_columns(across_.first(j), across_.length(j));
+    return whole;
+  }
+
+ private:
+  template <class T>
+  SAMEBITS_INLINE static index_t column_parts(index_t threads, const product<T>& whole, index_t widest) {
+    const index_t parts = whole.cols <= widest ? 1 : divide_up(whole.cols, widest);
+    return threads == 1 || whole.rows > 4 * whole.cols ? parts : round_up(parts, threads);
+  }
+
+  /// The fewest that give each thread as many tasks.
+  SAMEBITS_INLINE index_t row_parts(index_t threads, index_t rows) const {
+    index_t parts = 1;
+    while (threads > 1 && parts * across_.parts % threads != 0 && parts * tuning::row_unit < rows) ++parts;
+    return parts;
+  }
+
+  SAMEBITS_INLINE index_t column_part(index_t task) const { return down_.parts == 1 ? task : task / down_.parts; }
+
+  even_cut across_;
+  even_cut down_;
+};
 
 }  // namespace samebits::detail::inline SAMEBITS_BUILD

@@ -17,13 +17,13 @@ class product_estimate {
   static constexpr index_t side = tuning::estimate_side;
 
   /// For a product of at most these sizes.
-  product_estimate(isa target, index_t rows, index_t cols, index_t depth)
-      : target_(target),
-        kernels_(kernels_for<exact_product_kernels<T>>(target)),
+  product_estimate(const team& threads, index_t rows, index_t cols, index_t depth, carver& pieces)
+      : target_(threads.target()),
+        kernels_(kernels_for<exact_product_kernels<T>>(target_)),
         step_(line_step_for(least(depth, tuning::estimate_depth))),
         sum_step_(line_step_for(least(cols, side))),
-        scratch_(lay_out(nullptr, rows, cols)) {
-    lay_out(scratch_.data(), rows, cols);
+        multiply_lines_(threads, least(cols, side), pieces) {
+    lay_out(pieces, rows, cols);
   }
 
   /// Of the products of the rows of `a` with the rows of `b`, at most `side` of each.
@@ -39,8 +39,8 @@ class product_estimate {
       prepare(a_, a.slice_cols(k, count), high_bits);
       prepare(b_, b.slice_cols(k, count), high_bits);
       const auto multiply = [&](const double* left, const double* right, double* to, bool accumulate) {
-        multiply_lines(target_, strided(left, a.rows(), count, step_, 1), strided(right, b.rows(), count, step_, 1),
-                       sums(to), accumulate);
+        multiply_lines_(strided(left, a.rows(), count, step_, 1), strided(right, b.rows(), count, step_, 1), sums(to),
+                        accumulate);
       };
       if constexpr (splits) {
         multiply(a_.high, b_.high, high_, k > 0);
@@ -86,8 +86,7 @@ class product_estimate {
   static constexpr int all_zero = INT32_MIN;
   static constexpr int unusable = INT32_MAX;
 
-  index_t lay_out(void* memory, index_t rows, index_t cols) {
-    carver pieces(memory);
+  void lay_out(carver& pieces, index_t rows, index_t cols) {
     const auto take_lines = [&](operand& o, index_t count) {
       o.copy = pieces.take<T>(count * step_);
       o.whole = pieces.take<double>(count * step_);
@@ -98,7 +97,6 @@ class product_estimate {
     take_lines(b_, least(cols, side));
     high_ = pieces.take<double>(least(rows, side) * sum_step_);
     low_ = splits ? pieces.take<double>(least(rows, side) * sum_step_) : high_;
-    return pieces.used();
   }
 
   /// No product of floats comes near the limits of double. Lines of doubles must stay far inside them.
@@ -153,7 +151,7 @@ class product_estimate {
   operand b_;
   double* high_ = nullptr;
   double* low_ = nullptr;
-  thread_scratch scratch_;
+  line_multiplier<std::common_type_t<T, double>> multiply_lines_;
 };
 
 }  // namespace samebits::detail::inline SAMEBITS_BUILD

@@ -1,10 +1,9 @@
 // The driver of the row operations over views of any strides.
 #pragma once
 
-#include "samebits/core/fp_mode.hpp"
-#include "samebits/core/scratch.hpp"
 #include "samebits/dispatch/rows.hpp"
 #include "samebits/ops/arrays.hpp"
+#include "samebits/ops/team.hpp"
 
 namespace samebits::detail::inline SAMEBITS_BUILD {
 
@@ -17,59 +16,67 @@ struct norm_parameters {
 
 /// `y` has the shape of `x`, or one column.
 template <class T>
-void run_rows(isa target, row_kernel<T> row_kernels<T>::* operation, const sequence_view<const T>& x,
+void run_rows(const team& allowed, row_kernel<T> row_kernels<T>::* operation, const sequence_view<const T>& x,
               const sequence_view<T>& y, const norm_parameters<T>& norm = {}) {
   if (y.empty()) return;
-  const row_kernel<T> kernel = kernels_for<row_kernels<T>>(target).*operation;
+  const row_kernel<T> kernel = kernels_for<row_kernels<T>>(allowed.target()).*operation;
   const index_t n = x.width();
   const bool adjacent = x.col_step() == 1 && y.col_step() == 1 && n > 0;
   const bool needs_spare = operation == &row_kernels<T>::log_softmax || operation == &row_kernels<T>::logsumexp;
-  const index_t row_size = round_up(n + 1, line_bytes);
-  const thread_scratch scratch(
-      adjacent && !needs_spare && norm.weight.step() == 1 && norm.bias.step() == 1 ? 0 : 4 * row_size * size_of<T>);
-  carver pieces(scratch.data());
-  const auto as_array = [&](const vector_view<const T>& v) {
-    return v.size() == 0 ? nullptr : adjacent_piece(v, 0, n, pieces.take<T>(row_size));
+  struct buffers {
+    T *spare, *weight, *bias, *copy;
   };
-  row_task<T> task = {x.batch(),
-                      n,
-                      nullptr,
-                      x.row_step(),
-                      nullptr,
-                      y.row_step(),
-                      pieces.take<T>(row_size),
-                      as_array(norm.weight),
-                      as_array(norm.bias),
-                      norm.epsilon};
-  T* const copy = pieces.take<T>(row_size);
+  const auto lay_out = [&](carver& pieces) {
+    const auto row_if = [&](bool needed) { return pieces.take<T>(needed ? n + 1 : 0); };
+    return buffers{row_if(needs_spare), row_if(norm.weight.step() != 1), row_if(norm.bias.step() != 1),
+                   row_if(!adjacent)};
+  };
+  const auto as_array = [&](const vector_view<const T>& v, T* buffer) {
+    return v.size() == 0 ? nullptr : adjacent_piece(v, 0, n, buffer);
+  };
   const fp_mode_guard mode;
-  for (index_t t = 0; t < x.steps(); ++t) {
-    if (adjacent) {
-      task.x = &x(t, 0, 0);
-      task.y = &y(t, 0, 0);
-      kernel(task);
-      continue;
-    }
-    task.rows = 1;
-    task.x = task.y = copy;
-    for (index_t i = 0; i < x.batch(); ++i) {
-      if (n > 0) copy_values<T>(&x(t, i, 0), x.col_step(), copy, 1, n);
-      kernel(task);
-      copy_values<T>(copy, 1, &y(t, i, 0), y.col_step(), y.width());
-    }
-  }
+  const team threads = allowed.for_work(x.steps(), x.batch(), n, tuning::function_cost);
+  const even_cut cut = threads.cut(x.steps() * x.batch());
+  threads.run_with_scratch(cut.parts, lay_out, [&](const buffers& own, index_t part) {
+    row_task<T> task = {1,
+                        n,
+                        own.copy,
+                        x.row_step(),
+                        own.copy,
+                        y.row_step(),
+                        own.spare,
+                        as_array(norm.weight, own.weight),
+                        as_array(norm.bias, own.bias),
+                        norm.epsilon};
+    for_each_run(cut.first(part), cut.length(part), x.batch(), [&](index_t t, index_t first, index_t count) {
+      if (adjacent) {
+        task.rows = count;
+        task.x = &x(t, first, 0);
+        task.y = &y(t, first, 0);
+        return kernel(task);
+      }
+      for (index_t i = first; i < first + count; ++i) {
+        if (n > 0) copy_values<T>(&x(t, i, 0), x.col_step(), own.copy, 1, n);
+        kernel(task);
+        copy_values<T>(own.copy, 1, &y(t, i, 0), y.col_step(), y.width());
+      }
+    });
+  });
 }
 
 /// The rows must not be empty.
 template <class T, class Integer>
-void run_argmax(isa target, const matrix_view<const T>& x, const vector_view<Integer>& out) {
-  const auto& kernels = kernels_for<row_kernels<T>>(target);
-  const thread_scratch scratch(x.col_step() == 1 ? 0 : x.cols() * size_of<T>);
+void run_argmax(const team& allowed, const matrix_view<const T>& x, const vector_view<Integer>& out) {
+  const auto& kernels = kernels_for<row_kernels<T>>(allowed.target());
   const fp_mode_guard mode;
-  for (index_t i = 0; i < x.rows(); ++i) {
-    out[i] = static_cast<Integer>(
-        kernels.argmax(adjacent_piece(x.row(i), 0, x.cols(), static_cast<T*>(scratch.data())), x.cols()));
-  }
+  const team threads = allowed.for_work(x.rows(), x.cols(), tuning::term_cost);
+  const even_cut cut = threads.cut(x.rows());
+  threads.run_with_scratch(
+      cut.parts, [&](carver& pieces) { return pieces.take<T>(x.col_step() == 1 ? 0 : x.cols()); },
+      [&](T* copy, index_t part) {
+        for (index_t i = cut.first(part); i < cut.first(part) + cut.length(part); ++i)
+          out[i] = static_cast<Integer>(kernels.argmax(adjacent_piece(x.row(i), 0, x.cols(), copy), x.cols()));
+      });
 }
 
 }  // namespace samebits::detail::inline SAMEBITS_BUILD

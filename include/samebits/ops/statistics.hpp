@@ -2,7 +2,7 @@
 #pragma once
 
 #include "samebits/arith/statistics.hpp"
-#include "samebits/ops/sum.hpp"
+#include "samebits/ops/shared_sums.hpp"
 
 namespace samebits::detail::inline SAMEBITS_BUILD {
 
@@ -19,38 +19,44 @@ void for_each_rescaled(isa target, const vector_view<const T>& x, T scale, T shi
 }
 
 template <class Method, class T>
-T mean_of(isa target, const vector_view<const T>& x) {
+T mean_of(const context& ctx, const vector_view<const T>& x) {
   if constexpr (std::same_as<Method, exact_t>) {
-    exact_state<T> state = {};
-    add_terms<T>(target, state, {x});
-    return x.size() == 0 ? from_bits<T>(format<T>::nan) : rounded(state.sum, x.size());
+    exact_state<T> state[1] = {};
+    add_shared_terms<T>(ctx, state, {x});
+    return x.size() == 0 ? from_bits<T>(format<T>::nan) : rounded(state[0].sum, x.size());
   } else {
-    return kernels_for<vector_kernels<T>>(target).mean(total<Method, T>(target, x), x.size());
+    return kernels_for<vector_kernels<T>>(ctx.target()).mean(shared_total<Method, T>(ctx, x), x.size());
   }
 }
 
 template <class Method, class T>
-T variance_of(isa target, const vector_view<const T>& x, index_t correction) {
-  const T minus_mean = from_bits<T>(to_bits(mean_of<Method>(target, x)) ^ format<T>::sign);
-  sum_state<T, Method> deviations = {};
-  sum_state<T, Method> squares = {};
-  for_each_rescaled<T>(target, x, 1, minus_mean, [&](const vector_view<const T>& piece) {
-    add_terms<T>(target, deviations, {piece});
-    add_terms<T>(target, squares, {piece, &piece});
+T variance_of(const context& ctx, const vector_view<const T>& x, index_t correction) {
+  const isa target = ctx.target();
+  const T minus_mean = from_bits<T>(to_bits(mean_of<Method>(ctx, x)) ^ format<T>::sign);
+  // Of the deviations, and of their squares.
+  sum_state<T, Method> sums[2] = {};
+  feed_sums(ctx, sums, x.size(), [&](auto& own, index_t first, index_t count) {
+    for_each_rescaled<T>(target, x.slice(first, count), 1, minus_mean, [&](const vector_view<const T>& piece) {
+      add_terms<T>(target, own[0], {piece});
+      add_terms<T>(target, own[1], {piece, &piece});
+    });
   });
-  return kernels_for<vector_kernels<T>>(target).variance(value_of_sum(target, deviations),
-                                                         value_of_sum(target, squares), x.size(), correction);
+  return kernels_for<vector_kernels<T>>(target).variance(value_of_sum(target, sums[0]), value_of_sum(target, sums[1]),
+                                                         x.size(), correction);
 }
 
 template <class Method, class T>
-T norm_of(isa target, const vector_view<const T>& x) {
-  T squares = total<Method, T>(target, x, x);
+T norm_of(const context& ctx, const vector_view<const T>& x) {
+  const isa target = ctx.target();
+  T squares = shared_total<Method, T>(ctx, x, x);
   const int rescaling = statistics::norm_rescaling(squares);
   if (rescaling != 0) {
-    sum_state<T, Method> scaled = {};
-    for_each_rescaled<T>(target, x, power_of_two<T>(rescaling), from_bits<T>(0),
-                         [&](const vector_view<const T>& piece) { add_terms<T>(target, scaled, {piece, &piece}); });
-    squares = value_of_sum(target, scaled);
+    sum_state<T, Method> scaled[1] = {};
+    feed_sums(ctx, scaled, x.size(), [&](auto& own, index_t first, index_t count) {
+      for_each_rescaled<T>(target, x.slice(first, count), power_of_two<T>(rescaling), from_bits<T>(0),
+                           [&](const vector_view<const T>& piece) { add_terms<T>(target, own[0], {piece, &piece}); });
+    });
+    squares = value_of_sum(target, scaled[0]);
   }
   return kernels_for<vector_kernels<T>>(target).norm(squares, rescaling);
 }

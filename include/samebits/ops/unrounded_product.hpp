@@ -15,12 +15,12 @@ class unrounded_product {
   static constexpr index_t side = tuning::redo_side;
 
   /// For a product of at most these sizes.
-  unrounded_product(isa target, index_t rows, index_t cols, index_t depth)
-      : target_(target),
-        kernels_(kernels_for<exact_product_kernels<T>>(target)),
+  unrounded_product(const team& threads, index_t rows, index_t cols, index_t depth, carver& pieces)
+      : target_(threads.target()),
+        kernels_(kernels_for<exact_product_kernels<T>>(target_)),
         step_(line_step_for(least(depth, tuning::redo_depth))),
-        scratch_(lay_out(nullptr, rows, cols)) {
-    lay_out(scratch_.data(), rows, cols);
+        multiply_lines_(threads, tuning::most_slices * least(cols, side), pieces) {
+    lay_out(pieces, rows, cols);
   }
 
   /// sums(i, j) += row i of `a` times row j of `b`, for at most `side` rows of each. If `wanted` is given, it marks
@@ -68,16 +68,15 @@ class unrounded_product {
     }
   };
 
-  index_t lay_out(void* memory, index_t rows, index_t cols) {
+  void lay_out(carver& pieces, index_t rows, index_t cols) {
     rows = least(rows, side);
     cols = least(cols, side);
-    carver pieces(memory);
+
     a_.copy = pieces.take<T>(rows * step_);
     b_.copy = pieces.take<T>(cols * step_);
     a_.slices = pieces.take<double>(tuning::most_slices * rows * step_);
     b_.slices = pieces.take<double>(tuning::most_slices * cols * step_);
     products_ = pieces.take<double>(tuning::most_slices * rows * line_step_for(tuning::most_slices * cols));
-    return pieces.used();
   }
 
   void load(operand& o, const matrix_view<const T>& lines) {
@@ -127,7 +126,7 @@ class unrounded_product {
     const matrix_view<const double> a = cut(a_, depth);
     const matrix_view<const double> b = cut(b_, depth);
     product_step_ = line_step_for(b.rows());
-    multiply_lines(target_, a, b, strided(products_, a.rows(), b.rows(), product_step_, 1), false);
+    multiply_lines_(a, b, strided(products_, a.rows(), b.rows(), product_step_, 1), false);
   }
 
   void add_slice_products(long_sum<T>& sum, index_t i, index_t j) const {
@@ -146,7 +145,7 @@ class unrounded_product {
   operand b_ = {};
   double* products_ = nullptr;
   index_t product_step_ = 0;
-  thread_scratch scratch_;
+  line_multiplier<std::common_type_t<T, double>> multiply_lines_;
 };
 
 }  // namespace samebits::detail::inline SAMEBITS_BUILD

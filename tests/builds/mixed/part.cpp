@@ -17,7 +17,7 @@ struct numbers {
 void pack(void* where) {
   const numbers w(1);
   const auto all = sb::row_major(w.at, 3 * size, size);
-  new (where) layers{sb::context(), sb::linear<float>(all.slice_rows(1, size), all.row(0)),
+  new (where) layers{sb::context({.threads = 2}), sb::linear<float>(all.slice_rows(1, size), all.row(0)),
                      sb::gru<float>({.weight_ih = all, .weight_hh = all, .bias_ih = all.col(2)})};
 }
 

@@ -6,8 +6,13 @@
 //   for_double(x)   in two doubles, with a bound on the error
 //   accurate(x)     in 320 bits, within a relative 2^-280: the magnitude, as round_to_bits takes it
 //
-// Where both ends of an estimate's interval round alike, so does the real value. The arguments are finite, and
-// already clamped to where the function saturates.
+// Where both ends of an estimate's interval round alike, so does the real value. Their arguments are finite, since a
+// function also has:
+//
+//   clamp(x)        an argument whose result is that of x, or can be patched to it
+//   patch(x, y)     the result of x, from that of clamp(x)
+//   usual_floats    the floats that need neither, and whose results are not subnormal
+//   tiny_floats     strictly between these ends lie the other floats whose results are subnormal
 #pragma once
 
 #include "samebits/arith/error_free.hpp"
@@ -47,25 +52,27 @@ SAMEBITS_HD interval<D> rounded_ends(estimate<D> e) {
   }
 }
 
-/// A value that cannot be 0 is moved by its bits, which spares the multipliers.
-template <bool MayBeZero, int ErrorBits, class D>
+template <int ErrorBits, class D>
 SAMEBITS_HD auto narrowed_ends(D value) {
-  constexpr std::uint64_t ulps = std::uint64_t{1} << (53 - ErrorBits);
-  constexpr double relative_error = static_cast<double>(ulps) * 0x1p-53;
+  constexpr double error = 1.0 / static_cast<double>(std::uint64_t{1} << ErrorBits);
+  return interval<decltype(narrow(value))>{narrow(value * D::broadcast(1 - error)),
+                                           narrow(value * D::broadcast(1 + error))};
+}
+
+/// Whether the 29 bits that narrowing drops are within the error of a tie, in any lane. For results that are normal.
+template <int ErrorBits, class D>
+SAMEBITS_HD bool any_near_tie(D value) {
+  constexpr std::uint32_t ulps = 1U << (53 - ErrorBits);
   using V = decltype(narrow(value));
-  if constexpr (MayBeZero) {
-    return interval<V>{narrow(value * D::broadcast(1 - relative_error)),
-                       narrow(value * D::broadcast(1 + relative_error))};
-  } else {
-    return interval<V>{narrow(add_bits(value, D::broadcast_bits(0 - ulps))),
-                       narrow(add_bits(value, D::broadcast_bits(ulps)))};
-  }
+  // Both are normal as floats, and so can be constants in memory.
+  const V shifted = add_bits(low_words(value), V::broadcast(from_bits<float>((1U << 28) + ulps)));
+  return V::any(share_no_bit(shifted, V::broadcast(from_bits<float>((1U << 29) - 2 * ulps))));
 }
 
 template <class Function, class V>
 SAMEBITS_HD interval<V> fast_ends(V x) {
   if constexpr (sizeof(typename V::element) == 4) {
-    return narrowed_ends<Function::has_a_zero, Function::float_bits>(Function::for_float(widen(x)));
+    return narrowed_ends<Function::float_bits>(Function::for_float(widen(x)));
   } else {
     return rounded_ends<Function::is_scaled>(Function::for_double(x));
   }
@@ -75,30 +82,79 @@ SAMEBITS_HD interval<V> fast_ends(V x) {
 template <class Function, real T>
 SAMEBITS_HOST_DEVICE T slowly_rounded(T x, T near) {
   if constexpr (sizeof(T) == 4) {
-    const interval<one_lane<float>> ends = narrowed_ends<true, 50>(fast_ends<Function>(widen(one_lane<float>{x})).low);
+    const interval<one_lane<float>> ends = narrowed_ends<50>(fast_ends<Function>(widen(one_lane<float>{x})).low);
     if (to_bits(ends.low.value) == to_bits(ends.high.value)) return ends.low.value;
   }
   return from_bits<T>(round_to_bits<T>(Function::accurate(x)) | (to_bits(near) & format<T>::sign));
 }
 
-/// Out of line, and through memory, so that the fast path keeps its registers.
-template <class Function, real T>
-SAMEBITS_HOST_DEVICE SAMEBITS_COLD void redo_unsettled(const T* x, T* low, const T* high, int count) {
-  for (int i = 0; i < count; ++i) {
-    if (magnitude_bits(low[i]) != magnitude_bits(high[i])) low[i] = slowly_rounded<Function>(x[i], high[i]);
-  }
+/// NaN becomes `high`.
+template <class V>
+SAMEBITS_HD V clamped(V x, V low, V high) {
+  return larger(smaller(x, high), low);
+}
+
+/// In place, for clamped arguments. Out of line and through memory, so that the fast path keeps its registers.
+template <class Function, class V>
+SAMEBITS_HOST_DEVICE __attribute__((noinline)) void round_carefully(typename V::element* x) {
+  interval<V> ends = fast_ends<Function>(V::load(x));
+  if (__builtin_expect(!V::any(unequal(ends.low, ends.high)), 1)) return ends.low.store(x);
+  typename V::element low[V::width];
+  typename V::element high[V::width];
+  ends.low.store(low);
+  ends.high.store(high);
+  for (int i = 0; i < V::width; ++i)
+    x[i] = magnitude_bits(low[i]) == magnitude_bits(high[i]) ? low[i] : slowly_rounded<Function>(x[i], high[i]);
 }
 
 template <class Function, class V>
+SAMEBITS_HD V carefully_rounded(V x) {
+  using narrowest = typename narrowest_of<V>::type;
+  typename V::element lanes[V::width];
+  x.store(lanes);
+  for (int i = 0; i < V::width; i += narrowest::width) round_carefully<Function, narrowest>(lanes + i);
+  return V::load(lanes);
+}
+
+/// The tests on floats are branches, which keeps them out of the chain of dependent steps.
+template <class Function, class V>
 SAMEBITS_HD V correctly_rounded(V x) {
-  interval<V> ends = fast_ends<Function>(x);
-  if (__builtin_expect(!V::any(unequal(ends.low, ends.high)), 1)) return ends.low;
-  typename V::element lanes[3][V::width];
-  x.store(lanes[0]);
-  ends.low.store(lanes[1]);
-  ends.high.store(lanes[2]);
-  redo_unsettled<Function>(lanes[0], lanes[1], lanes[2], V::width);
-  return V::load(lanes[1]);
+  if constexpr (sizeof(typename V::element) == 8) {
+    return Function::patch(x, carefully_rounded<Function>(Function::clamp(x)));
+  } else {
+    constexpr interval<float> usual = Function::usual_floats;
+    constexpr interval<float> tiny = Function::tiny_floats;
+    const bool unusual = V::any(unequal(clamped(x, V::broadcast(usual.low), V::broadcast(usual.high)), x));
+    V argument = x;
+    bool may_be_subnormal = false;
+    if (__builtin_expect(unusual, 0)) {
+      argument = Function::clamp(x);
+      if constexpr (tiny.low < tiny.high) {
+        const V high = V::broadcast(tiny.high);
+        may_be_subnormal = V::any(less(V::select(less(V::broadcast(tiny.low), argument), argument, high), high));
+      }
+    }
+    auto estimate = Function::for_float(widen(argument));
+    V result = narrow(estimate);
+    if (__builtin_expect(may_be_subnormal || any_near_tie<Function::float_bits>(estimate), 0))
+      result = carefully_rounded<Function>(argument);
+    return __builtin_expect(unusual, 0) ? Function::patch(x, result) : result;
+  }
+}
+
+/// For a function that keeps NaN, and has no other special result.
+struct keeps_nan {
+  template <class V>
+  SAMEBITS_HD static V patch(V x, V y) {
+    return nan_where(x, y);
+  }
+};
+
+/// An odd function, from its values on magnitudes.
+template <class Function, class V>
+SAMEBITS_HD V with_sign(V x) {
+  // A NaN's sign is not kept.
+  return correctly_rounded<Function>(magnitude(x)) | V::select(is_nan(x), V::zero(), sign_of(x));
 }
 
 /// The first argument for float lanes, and the second for double lanes.
@@ -109,12 +165,6 @@ SAMEBITS_HD V by_type(float for_float, double for_double) {
   } else {
     return V::broadcast(for_double);
   }
-}
-
-/// NaN becomes `high`.
-template <class V>
-SAMEBITS_HD V clamped(V x, V low, V high) {
-  return larger(smaller(x, high), low);
 }
 
 /// Adding this rounds to an integer, and leaves it in the lowest bits.

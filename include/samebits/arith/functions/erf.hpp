@@ -11,9 +11,10 @@
 
 namespace samebits::detail::inline SAMEBITS_BUILD {
 
-struct erf_function {
+struct erf_function : keeps_nan {
   static constexpr int float_bits = 39;
-  static constexpr bool has_a_zero = true;
+  static constexpr interval<float> usual_floats = {0x1p-126F, 3.92F};
+  static constexpr interval<float> tiny_floats = {0, 0x1p-126F};
   static constexpr bool is_scaled = true;
 
   template <class D>
@@ -66,8 +67,13 @@ struct erf_function {
 
   /// From the limit on the result is 1.
   template <class V>
+  SAMEBITS_HD static V clamp(V x) {
+    return smaller(x, by_type<V>(3.92F, 5.9375));
+  }
+
+  template <class V>
   SAMEBITS_HD static V apply(V x) {
-    return nan_where(x, correctly_rounded<erf_function>(smaller(magnitude(x), by_type<V>(3.92F, 5.9375))) | sign_of(x));
+    return with_sign<erf_function>(x);
   }
 
  private:

@@ -8,17 +8,17 @@
 
 namespace samebits::detail::inline SAMEBITS_BUILD {
 
-struct exp_function {
+struct exp_function : keeps_nan {
   static constexpr int float_bits = 39;
-  static constexpr bool has_a_zero = false;
+  static constexpr interval<float> usual_floats = {-87, 89};
+  static constexpr interval<float> tiny_floats = {-104, -87};
   static constexpr bool is_scaled = true;
 
   template <class D>
   SAMEBITS_HD static D for_float(D x) {
-    const reduced_power<D> power = reduce_power(x, exp_constants::log2_e);
-    // Multiplies by the scale, in the exponent field.
-    return add_bits(exp_constants::power::at(power.rest),
-                    add_bits(power.scale, D::broadcast_bits(0 - format<double>::one)));
+    const reduced_power<D> power = reduce_power(x, exp_constants::log2_e, 0);
+    // Without a bias, adding the scale to the exponent field multiplies by it.
+    return add_bits(exp_constants::power::at(power.rest), power.scale);
   }
 
   template <class D>
@@ -38,8 +38,13 @@ struct exp_function {
 
   /// Past the limits the result is 0 or infinite.
   template <class V>
+  SAMEBITS_HD static V clamp(V x) {
+    return clamped(x, by_type<V>(-104, -746), by_type<V>(89, 710));
+  }
+
+  template <class V>
   SAMEBITS_HD static V apply(V x) {
-    return nan_where(x, correctly_rounded<exp_function>(clamped(x, by_type<V>(-104, -746), by_type<V>(89, 710))));
+    return correctly_rounded<exp_function>(x);
   }
 };
 

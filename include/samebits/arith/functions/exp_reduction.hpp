@@ -15,8 +15,8 @@ struct reduced_power {
 
 /// 2^(x * factor), for exponents within +-160. The rest errs by less than 2^-45.8.
 template <class D>
-SAMEBITS_HD reduced_power<D> reduce_power(D x, double factor) {
-  const D shifter = D::broadcast(to_integer + format<double>::bias);
+SAMEBITS_HD reduced_power<D> reduce_power(D x, double factor, double bias = format<double>::bias) {
+  const D shifter = D::broadcast(to_integer + bias);
   const D shifted = multiply_add(x, D::broadcast(factor), shifter);
   return {shift_to_exponent(shifted), multiply_add(x, D::broadcast(factor), shifter - shifted)};
 }

@@ -12,7 +12,8 @@ namespace samebits::detail::inline SAMEBITS_BUILD {
 
 struct log_function {
   static constexpr int float_bits = 43;
-  static constexpr bool has_a_zero = true;
+  static constexpr interval<float> usual_floats = {0x1p-149F, 0x1.fffffep127F};
+  static constexpr interval<float> tiny_floats = {0, 0};
   static constexpr bool is_scaled = false;
 
   /// Of a normal number: {e, m}.
@@ -88,15 +89,22 @@ struct log_function {
   }
 
   template <class V>
-  SAMEBITS_HD static V apply(V x) {
+  SAMEBITS_HD static V clamp(V x) {
+    return clamped(x, V::broadcast_bits(1), V::broadcast_bits(format_of<V>::infinity - 1));
+  }
+
+  template <class V>
+  SAMEBITS_HD static V patch(V x, V y) {
     using f = format_of<V>;
     const V infinity = V::broadcast_bits(f::infinity);
-    const V ordinary = clamped(x, V::broadcast_bits(1), V::broadcast_bits(f::infinity - 1));
-    const V usual = correctly_rounded<log_function>(ordinary);
-    if (__builtin_expect(!V::any(unequal(ordinary, x)), 1)) return usual;
     const V otherwise =
         V::select(unequal(x, V::zero()), V::broadcast_bits(f::nan), V::broadcast_bits(f::infinity | f::sign));
-    return V::select(less(V::zero(), x), V::select(less(x, infinity), usual, infinity), otherwise);
+    return V::select(less(V::zero(), x), V::select(less(x, infinity), y, infinity), otherwise);
+  }
+
+  template <class V>
+  SAMEBITS_HD static V apply(V x) {
+    return correctly_rounded<log_function>(x);
   }
 };
 

@@ -20,7 +20,11 @@ SAMEBITS_HD D multiply_add(D a, D b, D c) {
 /// ((sum x + c0) x + c1) x + ...
 template <class D, class... Coefficients>
 SAMEBITS_HD D horner(D x, D sum, Coefficients... c) {
-  ((sum = multiply_add(sum, x, D::broadcast(c))), ...);
+  if constexpr (D::has_fma) {
+    ((sum = fused_over(sum, x, D::broadcast(c))), ...);
+  } else {
+    ((sum = multiply_add(sum, x, D::broadcast(c))), ...);
+  }
   return sum;
 }
 

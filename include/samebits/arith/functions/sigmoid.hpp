@@ -9,9 +9,10 @@
 
 namespace samebits::detail::inline SAMEBITS_BUILD {
 
-struct sigmoid_function {
+struct sigmoid_function : keeps_nan {
   static constexpr int float_bits = 43;
-  static constexpr bool has_a_zero = false;
+  static constexpr interval<float> usual_floats = {-87, 40};
+  static constexpr interval<float> tiny_floats = {-104, -87};
   static constexpr bool is_scaled = true;
 
   template <class D>
@@ -44,8 +45,13 @@ struct sigmoid_function {
 
   /// Past the limits the result is 0 or 1.
   template <class V>
+  SAMEBITS_HD static V clamp(V x) {
+    return clamped(x, by_type<V>(-104, -746), V::broadcast(40));
+  }
+
+  template <class V>
   SAMEBITS_HD static V apply(V x) {
-    return nan_where(x, correctly_rounded<sigmoid_function>(clamped(x, by_type<V>(-104, -746), V::broadcast(40))));
+    return correctly_rounded<sigmoid_function>(x);
   }
 };
 

@@ -11,9 +11,11 @@
 
 namespace samebits::detail::inline SAMEBITS_BUILD {
 
-struct tanh_function {
+struct tanh_function : keeps_nan {
   static constexpr int float_bits = 43;
-  static constexpr bool has_a_zero = true;
+  static constexpr interval<float> usual_floats = {0, 20};
+  /// A subnormal is its own result, and so far from any tie.
+  static constexpr interval<float> tiny_floats = {0, 0};
   static constexpr bool is_scaled = false;
 
   template <class D>
@@ -50,8 +52,13 @@ struct tanh_function {
 
   /// Past the limit the result is 1.
   template <class V>
+  SAMEBITS_HD static V clamp(V x) {
+    return smaller(x, V::broadcast(20));
+  }
+
+  template <class V>
   SAMEBITS_HD static V apply(V x) {
-    return nan_where(x, correctly_rounded<tanh_function>(smaller(magnitude(x), V::broadcast(20))) | sign_of(x));
+    return with_sign<tanh_function>(x);
   }
 };
 

@@ -21,6 +21,8 @@ template <class T, class Method>
 struct ordered_sum_kernels {
   T (*total)(const T* x, const T* y, index_t count);
   void (*add)(ordered_state<T, Method>& state, const T* x, const T* y, index_t count);
+  /// Adds the root of a subtree of 2^level blocks, as `add` would its terms. The count must be a multiple of theirs.
+  void (*add_subtree)(ordered_state<T, Method>& state, int level, const T* parts);
   T (*value)(const ordered_state<T, Method>& state);
 };
 

@@ -46,6 +46,8 @@ struct instructions {
     return c;
   }
 
+  SAMEBITS_INLINE static reg fused_over(reg a, reg b, reg c) { return fused(a, b, c); }
+
   SAMEBITS_INLINE static reg root(reg a) {
     if constexpr (sizeof(T) == 4) __asm__("fsqrt %0.4s, %0.4s" : "+w"(a));
     if constexpr (sizeof(T) == 8) __asm__("fsqrt %0.2d, %0.2d" : "+w"(a));
@@ -55,6 +57,7 @@ struct instructions {
   SAMEBITS_INLINE static mask less(reg a, reg b) { return greater(b, a); }
   SAMEBITS_INLINE static mask unequal(reg a, reg b) { return ~equal(a, b); }
   SAMEBITS_INLINE static mask unordered(reg a, reg b) { return ~(equal(a, a) & equal(b, b)); }
+  SAMEBITS_INLINE static mask share_no_bit(reg a, reg b) { return (mask)(((mask)a & (mask)b) == 0); }
   SAMEBITS_INLINE static reg select(mask m, reg yes, reg no) { return (reg)((m & (mask)yes) | (~m & (mask)no)); }
   SAMEBITS_INLINE static bool any(mask m) { return vmaxvq_u32((uint32x4_t)m) != 0; }
   // fmin and fminnm treat NaN differently from the other ISAs.
@@ -84,6 +87,10 @@ struct instructions {
     __asm__("fcvtn %0.2s, %1.2d" : "=w"(all) : "w"(low));
     __asm__("fcvtn2 %0.4s, %1.2d" : "+w"(all) : "w"(high));
     return all;
+  }
+
+  SAMEBITS_INLINE static floats low_words(doubles a, doubles b) {
+    return __builtin_shufflevector((floats)a, (floats)b, 0, 2, 4, 6);
   }
 };
 

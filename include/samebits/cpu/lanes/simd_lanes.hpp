@@ -48,6 +48,14 @@ struct simd_lanes {
     }
   }
 
+  SAMEBITS_INLINE static simd_lanes load_repeated(const T* from) {
+    if constexpr (sizeof(batch) == 16) {
+      return load(from);
+    } else {
+      return {ops::load_repeated(from)};
+    }
+  }
+
   SAMEBITS_INLINE static simd_lanes load_first(const T* from, index_t count) {
     if constexpr (ops::has_masked_moves) {
       return {ops::load_first(from, count)};
@@ -76,23 +84,23 @@ struct simd_lanes {
     }
   }
 
-  /// The loads put rows 16 bytes apart in their places, which leaves a small transpose within each 16 bytes.
-  SAMEBITS_INLINE static void load_columns(const T* from, index_t row_step, simd_lanes* columns) {
-    reg rows[columns_at_once];
+  /// The more columns, the fewer loads and the more shuffles.
+  template <int Count, class Line>
+  SAMEBITS_INLINE static void load_columns(Line line, simd_lanes* columns) {
+    constexpr int n = columns_at_once;
     SAMEBITS_UNROLL
-    for (int i = 0; i < columns_at_once; ++i)
-      rows[i] = ops::load_pieces(
-          [&](index_t piece) SAMEBITS_INLINE_LAMBDA { return from + (i + piece * columns_at_once) * row_step; });
-    if constexpr (columns_at_once == 2) {
-      zip(rows[0], rows[1], columns[0], columns[1]);
-    } else {
-      simd_lanes even[2];
-      simd_lanes odd[2];
-      zip(rows[0], rows[2], even[0], even[1]);
-      zip(rows[1], rows[3], odd[0], odd[1]);
-      zip(even[0].value, odd[0].value, columns[0], columns[1]);
-      zip(even[1].value, odd[1].value, columns[2], columns[3]);
+    for (int i = 0; i < Count; ++i) {
+      if constexpr (Count == width) {
+        columns[i] = load(line(i));
+      } else if constexpr (Count == n) {
+        columns[i] = {ops::load_pieces([&](int piece) SAMEBITS_INLINE_LAMBDA { return line(i + piece * n); })};
+      } else {
+        columns[i] = {ops::load_halves(line(i + i / n * n), line(i + i / n * n + n))};
+      }
     }
+    SAMEBITS_UNROLL
+    for (int i = 0; i < Count; i += n) transpose_pieces(columns + i);
+    exchange_pieces<n, Count>(columns);
   }
 
   /// A load for each lane and two shuffles, which is faster than two gather instructions.
@@ -111,6 +119,13 @@ struct simd_lanes {
     zip(lanes_from(0), lanes_from(1), a, b);
   }
 
+  /// `finish` or `canonical` of arith/signs.hpp, where that is one instruction.
+  template <bool PositiveZero>
+    requires(sizeof(batch) == 64)
+  SAMEBITS_INLINE simd_lanes fixed_up() const {
+    return {ops::template fixed_up<PositiveZero>(value, broadcast_bits(format<T>::nan).value)};
+  }
+
   SAMEBITS_INLINE T first() const { return value[0]; }
   template <int Distance>
   SAMEBITS_INLINE simd_lanes swapped() const {
@@ -123,6 +138,9 @@ struct simd_lanes {
   SAMEBITS_INLINE friend self operator*(self a, self b) { return {ops::times(a.value, b.value)}; }
   SAMEBITS_INLINE friend self operator/(self a, self b) { return {ops::over(a.value, b.value)}; }
   SAMEBITS_INLINE friend self fused(self a, self b, self c) { return {ops::fused(a.value, b.value, c.value)}; }
+  SAMEBITS_INLINE friend self fused_over(self a, self b, self c) {
+    return {ops::fused_over(a.value, b.value, c.value)};
+  }
   SAMEBITS_INLINE friend self square_root(self a) { return {ops::root(a.value)}; }
   SAMEBITS_INLINE friend self add_bits(self a, self b) { return from_integers(a.integers() + b.integers()); }
   SAMEBITS_INLINE friend self operator&(self a, self b) { return from_integers(a.integers() & b.integers()); }
@@ -137,6 +155,7 @@ struct simd_lanes {
   SAMEBITS_INLINE friend mask unequal(self a, self b) { return ops::unequal(a.value, b.value); }
   SAMEBITS_INLINE friend self smaller(self a, self b) { return {ops::smaller(a.value, b.value)}; }
   SAMEBITS_INLINE friend self larger(self a, self b) { return {ops::larger(a.value, b.value)}; }
+  SAMEBITS_INLINE friend mask share_no_bit(self a, self b) { return ops::share_no_bit(a.value, b.value); }
   SAMEBITS_INLINE friend mask is_nan(self a) { return ops::unordered(a.value, a.value); }
   SAMEBITS_INLINE friend mask less(self a, self b) { return ops::less(a.value, b.value); }
   SAMEBITS_INLINE static self select(mask m, self yes, self no) { return {ops::select(m, yes.value, no.value)}; }
@@ -151,6 +170,41 @@ struct simd_lanes {
   template <int Distance, int... Lane>
   SAMEBITS_INLINE self swapped(std::integer_sequence<int, Lane...> /*lanes*/) const {
     return {__builtin_shufflevector(value, value, (Lane ^ Distance)...)};
+  }
+
+  /// Transposes `columns_at_once` vectors within each 16 bytes.
+  SAMEBITS_INLINE static void transpose_pieces(self* rows) {
+    if constexpr (columns_at_once == 2) {
+      zip(rows[0].value, rows[1].value, rows[0], rows[1]);
+    } else {
+      self even[2];
+      self odd[2];
+      zip(rows[0].value, rows[2].value, even[0], even[1]);
+      zip(rows[1].value, rows[3].value, odd[0], odd[1]);
+      zip(even[0].value, odd[0].value, rows[0], rows[1]);
+      zip(even[1].value, odd[1].value, rows[2], rows[3]);
+    }
+  }
+
+  /// Transposes the pieces of 16 bytes: each round parts two vectors' even pieces from their odd ones.
+  template <int Distance, int Count>
+  SAMEBITS_INLINE static void exchange_pieces(self* rows) {
+    if constexpr (Distance < Count) {
+      SAMEBITS_UNROLL
+      for (int i = 0; i < Count; ++i) {
+        if ((i & Distance) != 0) continue;
+        const reg a = rows[i].value;
+        const reg b = rows[i + Distance].value;
+        rows[i] = every_other_piece<0>(a, b, std::make_integer_sequence<int, width>());
+        rows[i + Distance] = every_other_piece<1>(a, b, std::make_integer_sequence<int, width>());
+      }
+      exchange_pieces<2 * Distance, Count>(rows);
+    }
+  }
+
+  template <int First, int... Lane>
+  SAMEBITS_INLINE static self every_other_piece(reg a, reg b, std::integer_sequence<int, Lane...> /*lanes*/) {
+    return {__builtin_shufflevector(a, b, (Lane + (Lane / columns_at_once + First) * columns_at_once)...)};
   }
 
   SAMEBITS_INLINE static void zip(reg a, reg b, self& low, self& high) {
@@ -169,6 +223,11 @@ SAMEBITS_INLINE lane_array<simd_lanes<double, Arch>, 2> widen(simd_lanes<float, 
 template <class Arch>
 SAMEBITS_INLINE simd_lanes<float, Arch> narrow(const lane_array<simd_lanes<double, Arch>, 2>& a) {
   return {simd_lanes<float, Arch>::ops::narrow(a.part[0].value, a.part[1].value)};
+}
+
+template <class Arch>
+SAMEBITS_INLINE simd_lanes<float, Arch> low_words(const lane_array<simd_lanes<double, Arch>, 2>& a) {
+  return {simd_lanes<float, Arch>::ops::low_words(a.part[0].value, a.part[1].value)};
 }
 
 }  // namespace samebits::detail::inline SAMEBITS_BUILD

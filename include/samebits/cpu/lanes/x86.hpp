@@ -79,10 +79,35 @@ struct instructions {
     return c;
   }
 
+  SAMEBITS_INLINE static reg fused_over(reg a, reg b, reg c) {
+    SAMEBITS_PACKED("vfmadd213", SAMEBITS_THREE_OPERANDS, "+v"(a) : "v"(b), SAMEBITS_OR_MEMORY("v")(c))
+    return a;
+  }
+
   SAMEBITS_INLINE static reg root(reg a) {
     reg result;
     SAMEBITS_PACKED("vsqrt", "{%1, %0|%0, %1}", "=v"(result) : "v"(a))
     return result;
+  }
+
+  /// For 64 bytes. The table has a digit for each class of value: NaNs keep `nan`, zeros may give +0, and the rest
+  /// pass.
+  template <bool PositiveZero>
+  SAMEBITS_INLINE static reg fixed_up(reg a, reg nan) {
+    const auto table = typename vector_register<bits_of<T>, Bytes>::type{} + (PositiveZero ? 0x11111800 : 0x11111100);
+    SAMEBITS_PACKED("vfixupimm", "{$0, %2, %1, %0|%0, %1, %2, 0}", "+v"(nan) : "v"(a), "v"(table))
+    return nan;
+  }
+
+  SAMEBITS_INLINE static mask share_no_bit(reg a, reg b) {
+    using integers = typename vector_register<bits_of<T>, Bytes>::type;
+    if constexpr (Bytes < 64) {
+      return {(reg)(((integers)a & (integers)b) == 0)};
+    } else if constexpr (sizeof(T) == 4) {
+      return {_mm512_testn_epi32_mask((__m512i)a, (__m512i)b)};
+    } else {
+      return {_mm512_testn_epi64_mask((__m512i)a, (__m512i)b)};
+    }
   }
 
   SAMEBITS_INLINE static reg select(mask m, reg yes, reg no) {
@@ -117,6 +142,18 @@ struct instructions {
     return result;
   }
 
+  /// 16 bytes into each piece of a wider register. Compilers would load and then shuffle.
+  SAMEBITS_INLINE static reg load_repeated(const T* from) {
+    reg result;
+    const auto& values = *reinterpret_cast<const T(*)[16 / sizeof(T)]>(from);
+    if constexpr (Bytes == 64) {
+      __asm__("vbroadcastf32x4 {%1, %0|%0, %1}" : "=v"(result) : "m"(values));
+    } else {
+      __asm__("vbroadcastf128 {%1, %0|%0, %1}" : "=x"(result) : "m"(values));
+    }
+    return result;
+  }
+
   /// Piece `i` of 16 bytes comes from `address(i)`. Inserting from memory spares the shuffle unit.
   template <class Address>
   SAMEBITS_INLINE static reg load_pieces(Address address) {
@@ -131,6 +168,13 @@ struct instructions {
       all = _mm512_insertf32x4(all, (__m128)load_piece(address(2)), 2);
       return (reg)_mm512_insertf32x4(all, (__m128)load_piece(address(3)), 3);
     }
+  }
+
+  /// For 64 bytes.
+  SAMEBITS_INLINE static reg load_halves(const T* low, const T* high) {
+    const auto load = [](const T* from)
+                          SAMEBITS_INLINE_LAMBDA { return _mm256_loadu_pd(reinterpret_cast<const double*>(from)); };
+    return (reg)_mm512_mask_broadcast_f64x4(_mm512_castpd256_pd512(load(low)), 0xf0, load(high));
   }
 
   /// The narrower masked moves are slow on AMD, and may fault on lanes that they skip.
@@ -163,18 +207,26 @@ struct instructions {
     __asm__("vcvtps2pd {%1, %0|%0, %1}" : "=v"(high) : "v"(halves[1]));
   }
 
+  /// The halves are joined in assembly too, since GCC would clear the top of each first.
   SAMEBITS_INLINE static floats narrow(doubles low, doubles high) {
-    half_floats a;
-    half_floats b;
-    __asm__("vcvtpd2ps {%1, %0|%0, %1}" : "=v"(a) : "v"(low));
-    __asm__("vcvtpd2ps {%1, %0|%0, %1}" : "=v"(b) : "v"(high));
-    if constexpr (Bytes == 16) {
-      return __builtin_shufflevector(a, b, 0, 1, 4, 5);
-    } else if constexpr (Bytes == 32) {
-      return __builtin_shufflevector(a, b, 0, 1, 2, 3, 4, 5, 6, 7);
+    floats all;
+    half_floats upper;
+    __asm__("vcvtpd2ps {%1, %0|%0, %1}" : "=v"(upper) : "v"(high));
+    if constexpr (Bytes == 64) {
+      __asm__("vcvtpd2ps {%1, %t0|%t0, %1}" : "=v"(all) : "v"(low));
+      __asm__("vinsertf64x4 {$1, %1, %0, %0|%0, %0, %1, 1}" : "+v"(all) : "v"(upper));
     } else {
-      return __builtin_shufflevector(a, b, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15);
+      __asm__("vcvtpd2ps {%1, %x0|%x0, %1}" : "=x"(all) : "x"(low));
+      if constexpr (Bytes == 32) __asm__("vinsertf128 {$1, %1, %0, %0|%0, %0, %1, 1}" : "+x"(all) : "x"(upper));
+      if constexpr (Bytes == 16) __asm__("vmovlhps {%1, %0, %0|%0, %0, %1}" : "+x"(all) : "x"(upper));
     }
+    return all;
+  }
+
+  SAMEBITS_INLINE static floats low_words(doubles a, doubles b) {
+    floats words;
+    __asm__("vshufps {$0x88, %2, %1, %0|%0, %1, %2, 0x88}" : "=v"(words) : "v"(a), "v"(b));
+    return words;
   }
 
  private:

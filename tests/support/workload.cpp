@@ -1,0 +1,127 @@
+#include "support/workload.hpp"
+
+#include <samebits/samebits.hpp>
+
+#include "support/gru_model.hpp"
+
+namespace test {
+namespace {
+
+namespace sb = samebits;
+using outputs = std::vector<float>;
+
+const std::vector<float> values = data<float>(1, 100'000);
+
+sb::vector_view<const float> vector(index_t size, index_t first = 0) {
+  return sb::strided(values.data() + first, size, 1);
+}
+sb::matrix_view<const float> matrix(index_t rows, index_t cols) { return sb::row_major(values.data(), rows, cols); }
+sb::matrix_view<float> matrix(outputs& out, index_t rows, index_t cols) {
+  return sb::row_major(out.data(), rows, cols);
+}
+
+template <class Method, class Accumulator>
+void add_sums(std::map<std::string, operation>& all, const std::string& name) {
+  all[name + " sum"] = [](auto& ctx, auto& out) { out[0] = sb::sum(ctx, vector(99'999), Method()); };
+  all[name + " dot"] = [](auto& ctx, auto& out) {
+    out[0] = sb::dot(ctx, vector(33'000), sb::strided(values.data(), 33'000, 3), Method());
+  };
+  all[name + " variance"] = [](auto& ctx, auto& out) { out[0] = sb::variance(ctx, vector(20'001), Method()); };
+  all[name + " accumulator"] = [](auto& ctx, auto& out) {
+    Accumulator total;
+    total.add(vector(1500));
+    total.add(ctx, vector(90'000, 7));
+    out[0] = total.value();
+  };
+  all[name + " row_sums"] = [](auto& ctx, auto& out) {
+    sb::row_sums(ctx, matrix(50, 300), sb::strided(out.data(), 50, 1), Method());
+  };
+  all[name + " col_sums"] = [](auto& ctx, auto& out) {
+    sb::col_sums(ctx, matrix(40, 900), sb::strided(out.data(), 900, 1), Method());
+  };
+}
+
+template <class Method>
+operation product(index_t m, index_t n, index_t k) {
+  return [=](auto& ctx, auto& out) {
+    sb::gemm(ctx, matrix(m, k), matrix(k, n), matrix(out, m, n), Method(), {.beta = 1});
+  };
+}
+
+template <class Method>
+operation layer(index_t batch, index_t inputs, index_t size) {
+  return [=, packed = sb::linear<float>(matrix(size, inputs), vector(size))](auto& ctx, auto& out) {
+    packed(ctx, matrix(batch, inputs), matrix(out, batch, size), Method());
+  };
+}
+
+operation network(index_t hidden, index_t batch) {
+  random rng(2);
+  return [=, net = gru_model<float>(rng, 5, hidden, 2, {.bidirectional = true}).packed()](auto& ctx, auto& out) {
+    net(ctx, sb::time_major(values.data(), 3, batch, 5), sb::time_major(out.data(), 4, batch, hidden),
+        sb::time_major(out.data() + 4 * batch * hidden, 3, batch, 2 * hidden));
+  };
+}
+
+std::map<std::string, operation> make_workload() {
+  std::map<std::string, operation> all = {{"gemm", product<sb::blocked_t>(100, 150, 20)},
+                                          {"gemm, few columns", product<sb::blocked_t>(200, 3, 40)},
+                                          {"gemm, few rows", product<sb::blocked_t>(2, 500, 40)},
+                                          {"gemm, few outputs", product<sb::blocked_t>(2, 2, 50'000)},
+                                          {"gemm, long k", product<sb::blocked_t>(10, 10, 9000)},
+                                          {"exact gemm", product<sb::exact_t>(50, 300, 10)},
+                                          {"linear", layer<sb::blocked_t>(50, 20, 300)},
+                                          {"exact linear", layer<sb::exact_t>(5, 20, 300)},
+                                          {"gru", network(6, 23)},
+                                          {"gru, one row", network(70, 1)}};
+  add_sums<sb::pairwise_t, sb::pairwise_accumulator<float>>(all, "pairwise");
+  add_sums<sb::kahan_t, sb::kahan_accumulator<float>>(all, "kahan");
+  add_sums<sb::exact_t, sb::exact_accumulator<float>>(all, "exact");
+  all["blocked dot"] = [](auto& ctx, auto& out) {
+    out[0] = sb::dot(ctx, vector(70'001), vector(70'001, 3), sb::blocked);
+  };
+  all["exact matrix"] = [](auto& ctx, auto& out) {
+    sb::exact_matrix<float> sums(70, 66);
+    sums.add_product(ctx, matrix(70, 4), matrix(4, 66));
+    sums.round_to(matrix(out, 70, 66));
+  };
+  all["tanh"] = [](auto& ctx, auto& out) { sb::tanh(ctx, out, out); };
+  all["add, strided"] = [](auto& ctx, auto& out) {
+    sb::add(ctx, sb::transposed(matrix(70, 50)), 1, matrix(out, 50, 70));
+  };
+  all["log_softmax"] = [](auto& ctx, auto& out) { sb::log_softmax(ctx, matrix(out, 50, 70), matrix(out, 50, 70)); };
+  all["layer_norm"] = [](auto& ctx, auto& out) {
+    sb::layer_norm(ctx, sb::transposed(matrix(70, 50)), matrix(out, 50, 70));
+  };
+  all["argmax"] = [](auto& ctx, auto& out) {
+    index_t found[50];
+    sb::argmax(ctx, sb::transposed(matrix(70, 50)), found);
+    for (std::size_t i = 0; i < std::size(found); ++i) out[i] = static_cast<float>(found[i]);
+  };
+  all["attention"] = [](auto& ctx, auto& out) {
+    sb::attention(ctx, matrix(150, 8), matrix(150, 8), matrix(150, 8), matrix(out, 150, 8),
+                  {.heads = 2, .causal = true});
+  };
+  return all;
+}
+
+}  // namespace
+
+const std::map<std::string, operation>& workload() {
+  static const auto all = make_workload();
+  return all;
+}
+
+std::vector<float> fresh_outputs() { return data<float>(2, workload_outputs); }
+
+std::vector<std::uint64_t> workload_digests(const sb::context& ctx) {
+  std::vector<std::uint64_t> digests;
+  for (const auto& [name, run] : workload()) {
+    outputs out = fresh_outputs();
+    run(ctx, out);
+    digests.push_back(sb::digest(out));
+  }
+  return digests;
+}
+
+}  // namespace test
