@@ -1,45 +1,70 @@
 find_package(benchmark REQUIRED)
+find_package(nlohmann_json 3 REQUIRED)
+find_package(OpenMP REQUIRED)
 
-set(SAMEBITS_PEERS "" CACHE PATH "A prefix that holds the other libraries")
+set(SAMEBITS_PEERS "" CACHE PATH "A prefix that holds OpenBLAS, oneDNN, Eigen and SLEEF")
+set(SAMEBITS_MKL "" CACHE PATH "A prefix that holds MKL")
 set(SAMEBITS_PEER_CPU native CACHE STRING "The -march of peers that are compiled here")
+include_directories(.)
 
 add_library(bench_support STATIC support/machine.cpp support/timing.cpp)
-target_include_directories(bench_support PUBLIC .)
 target_link_libraries(bench_support PUBLIC samebits::dispatch benchmark::benchmark)
 
-add_executable(peers peers.cpp comparison.cpp function_rows.cpp gru_rows.cpp product_rows.cpp sum_rows.cpp)
+add_executable(realtime realtime.cpp)
+target_link_libraries(realtime PRIVATE bench_support)
+
+add_executable(tradeoff_report tradeoff/cases.cpp tradeoff/column.cpp tradeoff/gru_cases.cpp tradeoff/main.cpp
+               tradeoff/numbers.cpp tradeoff/plot.cpp tradeoff/report.cpp tradeoff/table.cpp tradeoff/text.cpp)
+target_link_libraries(tradeoff_report PRIVATE bench_support nlohmann_json::nlohmann_json)
+
+add_executable(peers peers.cpp exact_product_rows.cpp function_rows.cpp gru_rows.cpp product_rows.cpp report.cpp
+               report_plot.cpp sum_rows.cpp)
 target_link_libraries(peers PRIVATE bench_support)
 
+# Sources with flags of their own. The linker keeps the earliest copy of a shared function, which has none.
+function(add_part name)
+  add_library(${name} OBJECT ${ARGN})
+  target_compile_features(${name} PRIVATE cxx_std_20)
+  target_link_libraries(peers PRIVATE ${name})
+endfunction()
+
+add_part(headers_without_flags builds/headers.cpp)
+add_part(headers_native builds/headers.cpp builds/peak.cpp)
+target_link_libraries(headers_without_flags PRIVATE samebits::samebits)
+target_link_libraries(headers_native PRIVATE samebits::samebits)
+target_compile_definitions(headers_without_flags PRIVATE NAME=gemm_without_flags)
+target_compile_definitions(headers_native PRIVATE NAME=native_gemm)
+target_compile_options(headers_native PRIVATE -march=${SAMEBITS_PEER_CPU})
+
 # A peer's source adds it to the list when linked. Without the library, the report says that it is missing.
+add_part(peer_blas peers/blas.cpp)
+target_link_libraries(peer_blas PUBLIC ${CMAKE_DL_LIBS})
+target_compile_definitions(peer_blas PRIVATE OPENBLAS_PATH="${SAMEBITS_PEERS}/lib/libopenblas.so"
+                                             MKL_PATH="${SAMEBITS_MKL}/lib/libmkl_rt.so")
+
 function(add_peer source header library)
   if(EXISTS ${SAMEBITS_PEERS}/include/${header})
-    add_library(peer_${source} OBJECT peers/${source}.cpp)
+    add_part(peer_${source} peers/${source}.cpp)
     target_include_directories(peer_${source} SYSTEM PRIVATE ${SAMEBITS_PEERS}/include)
+    target_compile_options(peer_${source} PRIVATE -march=${SAMEBITS_PEER_CPU})
     # The peers need their own, newer C++ runtime, which is beside them.
     target_link_directories(peer_${source} PUBLIC ${SAMEBITS_PEERS}/lib)
-    target_link_libraries(peer_${source} PUBLIC bench_support ${library})
-    target_link_libraries(peers PRIVATE peer_${source})
+    target_link_libraries(peer_${source} PUBLIC ${library} OpenMP::OpenMP_CXX)
   endif()
 endfunction()
-add_peer(openblas openblas_config.h openblas)
 add_peer(onednn dnnl.hpp dnnl)
 add_peer(sleef sleef.h sleef)
-if(TARGET peer_sleef)
-  target_compile_options(peer_sleef PRIVATE -march=${SAMEBITS_PEER_CPU})
-endif()
-
-find_package(nlohmann_json 3 REQUIRED)
-add_executable(tradeoff_report tradeoff/cases.cpp tradeoff/column.cpp tradeoff/gru_cases.cpp tradeoff/main.cpp tradeoff/numbers.cpp tradeoff/plot.cpp
-               tradeoff/report.cpp tradeoff/table.cpp tradeoff/text.cpp)
-target_link_libraries(tradeoff_report PRIVATE bench_support nlohmann_json::nlohmann_json)
 
 find_path(SAMEBITS_EIGEN Eigen/Core HINTS ${SAMEBITS_PEERS}/include PATH_SUFFIXES eigen3 NO_CACHE)
 if(SAMEBITS_EIGEN)
-  add_library(peer_eigen OBJECT peers/eigen.cpp)
+  add_part(eigen_without_flags builds/eigen_without_flags.cpp)
+  add_part(peer_eigen peers/eigen.cpp)
+  target_include_directories(eigen_without_flags SYSTEM PRIVATE ${SAMEBITS_EIGEN})
   target_include_directories(peer_eigen SYSTEM PRIVATE ${SAMEBITS_EIGEN})
+  target_compile_definitions(peers PRIVATE EIGEN_WITHOUT_FLAGS)
   # GCC 12 warns of its own AVX-512 intrinsics.
-  target_compile_options(peer_eigen PRIVATE -march=${SAMEBITS_PEER_CPU} $<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized -Wno-uninitialized>)
-  target_link_libraries(peer_eigen PUBLIC bench_support)
-  target_link_libraries(peers PRIVATE peer_eigen)
+  target_compile_options(peer_eigen PRIVATE -march=${SAMEBITS_PEER_CPU}
+                                            $<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized -Wno-uninitialized>)
+  target_link_libraries(peer_eigen PUBLIC OpenMP::OpenMP_CXX)
   target_link_libraries(tradeoff_report PRIVATE peer_eigen)
 endif()

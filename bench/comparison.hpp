@@ -3,28 +3,14 @@
 
 #include <algorithm>
 #include <cmath>
+#include <cstring>
 #include <stdexcept>
 #include <utility>
 
 #include "library.hpp"
+#include "report.hpp"
 
 namespace bench {
-
-/// A bound on samebits' speed over the fastest rival's, or on its time over that rival's. 0 for none.
-struct target {
-  double bound = 0;
-  bool on_time = false;
-};
-inline target speed_at_least(double bound) { return {bound, false}; }
-inline target time_at_most(double bound) { return {bound, true}; }
-
-struct row {
-  std::string work;
-  target aim = {};
-  /// Rows with the same text here also share a geometric mean.
-  std::string group = {};
-  target group_aim = {};
-};
 
 /// Takes the peers' place, where a target is set against something else. Its results are not compared.
 template <class Problem>
@@ -32,9 +18,6 @@ struct yardstick {
   const char* name = nullptr;
   maker<Problem> make = nullptr;
 };
-
-void add_row(row added);
-void print_report(const std::map<std::string, timing>& times);
 
 /// A peer that computes something else, through a wrong layout say, must not be timed.
 template <class Values>
@@ -47,7 +30,26 @@ void require_close(const std::string& name, const Values& found, const Values& e
   }
 }
 
-/// `make_problem` returns a shared pointer to a problem with a member `out`.
+/// Compares the bits of up to 32 samples, alone and in the batch. A problem of one sample is given a batch of 32.
+template <class Problem>
+differences count_differences(const Problem& problem, maker<Problem> make) {
+  constexpr index_t most = 32;
+  Problem batch = problem.with_samples(problem.samples() == 1 ? most : problem.samples());
+  Problem single = problem.with_samples(1);
+  make(batch)();
+  const task alone = make(single);
+  differences found = {};
+  for (index_t i = 0; i < std::min(batch.samples(), most); ++i) {
+    single.take_sample(batch, i);
+    alone();
+    const auto batched = batch.outputs_of(i);
+    for (std::size_t j = 0; j < batched.size(); ++j, ++found.compared)
+      found.differing += std::memcmp(&batched[j], &single.out[j], sizeof batched[j]) != 0;  // NOLINT: bits are meant.
+  }
+  return found;
+}
+
+/// `make_problem` returns a shared pointer to a problem.
 template <class Problem, class MakeProblem>
 void compare(const row& described, MakeProblem make_problem, maker<Problem> ours, yardstick<Problem> instead = {}) {
   // Every library works on the same memory, which lasts until another row needs its own.
@@ -58,16 +60,16 @@ void compare(const row& described, MakeProblem make_problem, maker<Problem> ours
   };
   const auto add = [&](const std::string& who, maker<Problem> make) {
     const std::string name = described.work + "/" + who;
-    add_case(name, [=, checked = std::make_shared<bool>(make == ours || make == instead.make)]() -> task {
+    add_case(name, [=, checked = std::make_shared<bool>(false)]() -> task {
       const std::shared_ptr<Problem> problem = shared_problem();
+      if (std::exchange(*checked, true) || make == instead.make) return make(*problem);
+      if constexpr (requires { problem->samples(); }) record_differences(name, count_differences(*problem, make));
+      ours (*problem)();
+      const auto expected = problem->out;
+      std::fill(problem->out.begin(), problem->out.end(), NAN);
       const task work = make(*problem);
-      if (!std::exchange(*checked, true)) {
-        ours (*problem)();
-        const auto expected = problem->out;
-        std::fill(problem->out.begin(), problem->out.end(), NAN);
-        work();
-        require_close(name, problem->out, expected);
-      }
+      work();
+      if (make != ours) require_close(name, problem->out, expected);
       return work;
     });
   };
@@ -80,6 +82,7 @@ void compare(const row& described, MakeProblem make_problem, maker<Problem> ours
 }
 
 void add_product_rows();
+void add_exact_product_rows();
 void add_gru_rows();
 void add_sum_rows();
 void add_function_rows();

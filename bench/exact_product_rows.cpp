@@ -6,15 +6,6 @@
 namespace bench {
 namespace {
 
-template <class T>
-void add_square_rows(const std::string& type) {
-  for (const index_t n : {64, 100, 256, 511, 1024}) {
-    const auto make = [n] { return std::make_shared<gemm_problem<T>>(gemm_problem<T>{n, n, n}); };
-    compare({"gemm " + type + " " + std::to_string(n), speed_at_least(n == 256 || n == 1024 ? 0.9 : 0)}, make,
-            our_gemm<T>);
-  }
-}
-
 /// The second half of k cancels the first.
 template <class T>
 void cancel(gemm_problem<T>& p) {
@@ -52,9 +43,7 @@ void add_exact_row(const row& described, index_t m, index_t n, index_t k, void (
 
 }  // namespace
 
-void add_product_rows() {
-  add_square_rows<float>("float");
-  add_square_rows<double>("double");
+void add_exact_product_rows() {
   add_exact_row<float>({"exact gemm float 512", time_at_most(4)}, 512, 512, 512, nullptr);
   add_exact_row<double>({"exact gemm double 512", time_at_most(6)}, 512, 512, 512, nullptr);
   add_exact_row<float>({"exact gemm float 512, cancelling", time_at_most(40)}, 512, 512, 512, cancel);

@@ -3,6 +3,8 @@
 
 #include <algorithm>
 #include <samebits/gemm.hpp>
+#include <samebits/gru.hpp>
+#include <samebits/linear.hpp>
 #include <samebits/sum.hpp>
 
 #include "library.hpp"
@@ -17,6 +19,25 @@ task our_gemm(gemm_problem<T>& p) {
     sb::gemm(sb::row_major(p.a.data(), p.m, p.k), sb::row_major(p.b.data(), p.k, p.n),
              sb::row_major(p.out.data(), p.m, p.n), Method());
   };
+}
+
+/// In the problem's own form, and on its threads.
+template <class T>
+task our_product(gemm_problem<T>& p) {
+  const sb::context ctx({.threads = p.threads});
+  const auto a = sb::row_major(p.a.data(), p.m, p.k);
+  const auto b =
+      p.b_is_transposed() ? sb::transposed(sb::row_major(p.b.data(), p.n, p.k)) : sb::row_major(p.b.data(), p.k, p.n);
+  const auto c = sb::row_major(p.out.data(), p.m, p.n);
+  if (p.form == weights::packed) return [=, layer = sb::linear<T>(sb::transposed(b))] { layer(ctx, a, c); };
+  return [=] { sb::gemm(ctx, a, b, c); };
+}
+
+inline sb::gru_weights<float> weights_of(const gru_problem& p) {
+  return {.weight_ih = sb::row_major(p.weight_ih.data(), 3 * p.hidden, p.input),
+          .weight_hh = sb::row_major(p.weight_hh.data(), 3 * p.hidden, p.hidden),
+          .bias_ih = p.bias_ih,
+          .bias_hh = p.bias_hh};
 }
 
 template <class T, class Method>

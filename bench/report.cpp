@@ -1,71 +1,107 @@
-#include "comparison.hpp"
+#include "report.hpp"
 
-#include <cstdio>
+#include <algorithm>
+#include <array>
+#include <cmath>
 
 namespace bench {
 namespace {
 
-std::vector<row>& rows() {
-  static std::vector<row> all;
-  return all;
+using timings = std::map<std::string, timing>;
+
+std::vector<row> rows;
+std::map<std::string, differences> differences_by_case;
+
+std::string cell(const std::string& name, const timing& time) {
+  std::string text = time_text(time.median) + " +-" + std::to_string(std::lround(50 * time.spread)) + "%";
+  if (const auto found = differences_by_case.find(name); found != differences_by_case.end())
+    text += " [" + std::to_string(found->second.differing) + "/" + std::to_string(found->second.compared) + "]";
+  return text;
 }
 
-std::string cell(const timing& time) {
-  return time_text(time.median) + " +-" + std::to_string(std::lround(50 * time.spread)) + "%";
-}
+void append(std::string& list, const std::string& item) { list += (list.empty() ? "" : ", ") + item; }
 
-/// `speed` is samebits' over the rival's.
-void print_line(const std::string& work, const std::string& ours, double speed, target aim, const std::string& rivals) {
-  const double ratio = aim.on_time ? 1 / speed : speed;
-  char verdict[32] = "";
-  if (aim.bound != 0) {
-    std::snprintf(verdict, sizeof verdict, "%s %-4g %s", aim.on_time ? "<=" : ">=", aim.bound,
-                  (aim.on_time ? ratio <= aim.bound : ratio >= aim.bound) ? "met" : "MISSED");
+double ratio_for(target aim, double speed) { return aim.on_time ? 1 / speed : speed; }
+
+report_line line_of(const row& r, const timings& times) {
+  const std::string prefix = r.work + "/";
+  const timing& ours = times.at(prefix + "samebits");
+  const auto speed_up = [&](const std::string& who) {
+    const auto single = times.find(r.single_threaded + "/" + who);
+    return single == times.end() ? NAN : single->second.median / times.at(prefix + who).median;
+  };
+  const auto cell_of = [&](const std::string& who) {
+    return cell(prefix + who, times.at(prefix + who)) +
+           (r.single_threaded.empty() ? "" : " (" + decimal_text(speed_up(who)) + "x)");
+  };
+  report_line line = {r.work, cell_of("samebits"), NAN, r.aim, "", ""};
+  double fastest = INFINITY;
+  for (auto other = times.lower_bound(prefix); other != times.end() && other->first.starts_with(prefix); ++other) {
+    const std::string who = other->first.substr(prefix.size());
+    if (who == "samebits") continue;
+    append(line.rivals, who + " " + cell_of(who));
+    if (other->second.median > fastest) continue;
+    fastest = other->second.median;
+    line.ratio =
+        r.single_threaded.empty() ? ratio_for(r.aim, fastest / ours.median) : speed_up("samebits") / speed_up(who);
   }
-  std::printf("%-46s %-14s %-5s %5.2f %-14s %s\n", work.c_str(), ours.c_str(), aim.on_time ? "time" : "speed", ratio,
-              verdict, rivals.c_str());
+  if (r.peak_runs > 0 && times.contains(peak_case))
+    line.share_of_peak =
+        std::to_string(std::lround(100 * r.peak_runs * times.at(peak_case).median / ours.median)) + "%";
+  return line;
 }
 
-struct group_mean {
-  target aim;
-  double sum_of_logs = 0;
-  int rows = 0;
-};
+std::string verdict(const report_line& line) {
+  if (line.aim.bound == 0) return "";
+  const char* const outcome = std::isnan(line.ratio) ? "" : line.aim.is_met_by(line.ratio) ? " met" : " MISSED";
+  return (line.aim.on_time ? "<= " : ">= ") + decimal_text(line.aim.bound) + outcome;
+}
 
 }  // namespace
 
-void add_row(row added) { rows().push_back(std::move(added)); }
+void add_row(row added) { rows.push_back(std::move(added)); }
+void record_differences(const std::string& case_name, differences found) { differences_by_case[case_name] = found; }
 
-void print_report(const std::map<std::string, timing>& times) {
-  std::printf(
-      "\nMedians, +- half the distance between the quartiles. Ratios are samebits' over the fastest rival's.\n\n");
-  std::printf("%-46s %-14s %-11s %-14s %s\n", "work", "samebits", "ratio", "target", "rivals");
-  std::map<std::string, group_mean> groups;
-  for (const row& r : rows()) {
-    const std::string prefix = r.work + "/";
-    const auto ours = times.find(prefix + "samebits");
-    if (ours == times.end()) continue;
-    double fastest = INFINITY;
-    std::string rivals;
-    for (auto other = times.lower_bound(prefix); other != times.end() && other->first.starts_with(prefix); ++other) {
-      if (other == ours) continue;
-      fastest = std::min(fastest, other->second.median);
-      rivals.append(rivals.empty() ? "" : ", ").append(other->first.substr(prefix.size()) + " " + cell(other->second));
+std::vector<report_line> report_lines(const timings& times) {
+  std::vector<report_line> lines;
+  double sum_of_logs = 0;
+  int in_group = 0;
+  for (std::size_t i = 0; i < rows.size(); ++i) {
+    const row& r = rows[i];
+    if (times.contains(r.work + "/samebits")) {
+      const double ratio = lines.emplace_back(line_of(r, times)).ratio;
+      if (!r.group.empty() && !std::isnan(ratio)) sum_of_logs += std::log(ratio), ++in_group;
     }
-    if (rivals.empty()) {
-      std::printf("%-46s %-14s no rival ran\n", r.work.c_str(), cell(ours->second).c_str());
-      continue;
+    if (in_group == 0 || (i + 1 < rows.size() && rows[i + 1].group == r.group)) continue;
+    lines.push_back({r.group + ", mean", "", std::exp(sum_of_logs / in_group), r.group_aim, "",
+                     "geometric mean of " + std::to_string(in_group) + " rows"});
+    sum_of_logs = in_group = 0;
+  }
+  return lines;
+}
+
+std::string as_table(const std::vector<report_line>& lines) {
+  using cells = std::array<std::string, 6>;
+  std::vector<cells> table = {{"work", "samebits", "ratio", "target", "peak", "rivals"},
+                              {"-", "-", "-", "-", "-", "-"}};
+  for (const report_line& line : lines) {
+    const std::string ratio =
+        std::isnan(line.ratio) ? "no rival ran" : (line.aim.on_time ? "time " : "speed ") + decimal_text(line.ratio);
+    table.push_back({line.work, line.ours, ratio, verdict(line), line.share_of_peak, line.rivals});
+  }
+  std::array<std::size_t, 6> widths = {};
+  for (const cells& each : table) {
+    for (std::size_t i = 0; i + 1 < each.size(); ++i) widths[i] = std::max(widths[i], each[i].size());
+  }
+  std::string text;
+  for (cells& each : table) {
+    for (std::size_t i = 0; i < each.size(); ++i) {
+      each[i].resize(std::max(widths[i], each[i].size()), each[i] == "-" ? '-' : ' ');
+      text += "| " + each[i] + " ";
     }
-    const double speed = fastest / ours->second.median;
-    print_line(r.work, cell(ours->second), speed, r.aim, rivals);
-    if (r.group.empty()) continue;
-    group_mean& mean = groups[r.group];
-    mean = {r.group_aim, mean.sum_of_logs + std::log(speed), mean.rows + 1};
+    text += "|\n";
   }
-  for (const auto& [name, mean] : groups) {
-    print_line(name, "", std::exp(mean.sum_of_logs / mean.rows), mean.aim,
-               "geometric mean of " + std::to_string(mean.rows) + " rows");
-  }
+  return text;
 }
 
 }  // namespace bench

@@ -1,25 +1,13 @@
 // Compiled for this machine's CPU.
-#include <Eigen/Core>
-
-#include "library.hpp"
+#include "peers/eigen_products.hpp"
 
 namespace bench {
 namespace {
 
 template <class T>
 using vector = Eigen::Matrix<T, Eigen::Dynamic, 1>;
-template <class T>
-using matrix = Eigen::Matrix<T, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;
-template <class Plain>
-using aligned = Eigen::Map<Plain, Eigen::Aligned64>;
-
-template <class T>
-task gemm(gemm_problem<T>& p) {
-  return [&p] {
-    aligned<matrix<T>>(p.out.data(), p.m, p.n).noalias() =
-        aligned<matrix<T>>(p.a.data(), p.m, p.k) * aligned<matrix<T>>(p.b.data(), p.k, p.n);
-  };
-}
+using Eigen::peer::aligned;
+using Eigen::peer::matrix;
 
 template <class T>
 task sum(sum_problem<T>& p) {
@@ -36,6 +24,40 @@ task line_sums(line_sums_problem<T>& p) {
   return [&p] { aligned<matrix<T>>(p.out.data(), 1, p.cols) = values(p.a, p.rows, p.cols).colwise().sum(); };
 }
 
+/// Fixed sizes, and Eigen's approximate functions. A step is a call, as ours is.
+struct fixed_cell {
+  static constexpr int hidden = cell_problem::hidden;
+  using input = Eigen::Matrix<float, cell_problem::input, 1>;
+  using state = Eigen::Matrix<float, hidden, 1>;
+  using gates = Eigen::Matrix<float, 3 * hidden, 1>;
+  Eigen::Matrix<float, 3 * hidden, cell_problem::input> weight_ih;
+  Eigen::Matrix<float, 3 * hidden, hidden> weight_hh;
+  gates bias_ih;
+  gates bias_hh;
+
+  __attribute__((noinline)) void step(const float* x, float* state_data) const {
+    aligned<state> h(state_data);
+    const gates from_input = weight_ih.lazyProduct(Eigen::Map<const input>(x)) + bias_ih;
+    const gates from_hidden = weight_hh.lazyProduct(h) + bias_hh;
+    const Eigen::Array<float, 2 * hidden, 1> open = (from_input + from_hidden).head<2 * hidden>().array().logistic();
+    const Eigen::Array<float, hidden, 1> candidate =
+        (from_input.tail<hidden>().array() + open.head<hidden>() * from_hidden.tail<hidden>().array()).tanh();
+    h = candidate + open.tail<hidden>() * (h.array() - candidate);
+  }
+};
+
+task cell(cell_problem& p) {
+  using weights = aligned<matrix<float>>;
+  const fixed_cell net = {weights(p.layer.weight_ih.data(), 3 * cell_problem::hidden, cell_problem::input),
+                          weights(p.layer.weight_hh.data(), 3 * cell_problem::hidden, cell_problem::hidden),
+                          fixed_cell::gates(p.layer.bias_ih.data()), fixed_cell::gates(p.layer.bias_hh.data())};
+  return [&p, net] {
+    std::fill(p.out.begin(), p.out.end(), 0.0F);
+    for (index_t t = 0; t < cell_problem::steps; ++t)
+      net.step(p.layer.x.data() + t * cell_problem::input, p.out.data());
+  };
+}
+
 std::string version() {
 #if defined(EIGEN_VERSION_STRING)
   const std::string number = EIGEN_VERSION_STRING;
@@ -45,8 +67,8 @@ std::string version() {
   return number + "; " + Eigen::SimdInstructionSetsInUse();
 }
 
-const bool added = add_peer({"Eigen", version(), &gemm<float>, &gemm<double>, &sum<float>, &sum<double>,
-                             &line_sums<float>, &line_sums<double>});
+const bool added = add_peer({"Eigen", version(), &Eigen::peer::product<float>, &Eigen::peer::product<double>, &cell,
+                             &sum<float>, &sum<double>, &line_sums<float>, &line_sums<double>});
 
 }  // namespace
 }  // namespace bench

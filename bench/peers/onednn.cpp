@@ -1,4 +1,6 @@
 // oneDNN at its best: primitives made, weights reordered and scratch allocated beforehand.
+#include <omp.h>
+
 #include <dnnl.hpp>
 #include <unordered_map>
 
@@ -46,13 +48,17 @@ task executing(const dnnl::primitive_desc& description, arguments given) {
 }
 
 task gemm(gemm_problem<float>& p) {
+  omp_set_num_threads(p.threads);
   const auto a = floats({p.m, p.k}, tag::ab);
-  const auto b = floats({p.k, p.n}, tag::ab);
+  const auto b = floats({p.k, p.n}, p.b_is_transposed() ? tag::ba : tag::ab);
   const auto c = floats({p.m, p.n}, tag::ab);
-  return executing(dnnl::matmul::primitive_desc(engine(), a, b, c, own_scratch()),
-                   {{DNNL_ARG_SRC, {a, engine(), p.a.data()}},
-                    {DNNL_ARG_WEIGHTS, {b, engine(), p.b.data()}},
-                    {DNNL_ARG_DST, {c, engine(), p.out.data()}}});
+  const bool packs = p.form == weights::packed;
+  const dnnl::matmul::primitive_desc description(engine(), a, packs ? floats({p.k, p.n}, tag::any) : b, c,
+                                                 own_scratch());
+  return executing(description, {{DNNL_ARG_SRC, {a, engine(), p.a.data()}},
+                                 {DNNL_ARG_WEIGHTS, packs ? reordered(b, p.b.data(), description.weights_desc())
+                                                          : memory(b, engine(), p.b.data())},
+                                 {DNNL_ARG_DST, {c, engine(), p.out.data()}}});
 }
 
 /// oneDNN's gates are in the order update, reset, new.
@@ -63,15 +69,16 @@ buffer<float> swap_gates(buffer<float> values) {
 }
 
 task gru(gru_problem& p) {
+  omp_set_num_threads(1);
   const index_t h = p.hidden;
   const auto x = floats({p.steps, p.batch, p.input}, tag::tnc);
   const auto out = floats({p.steps, p.batch, h}, tag::tnc);
   const auto state = floats({1, 1, p.batch, h}, tag::ldnc);
   const auto bias = floats({1, 1, 4, h}, tag::ldgo);
-  const auto weights = [&](index_t width, tag layout) { return floats({1, 1, width, 3, h}, layout); };
+  const auto gates = [&](index_t width, tag layout) { return floats({1, 1, width, 3, h}, layout); };
   const dnnl::lbr_gru_forward::primitive_desc description(
       engine(), dnnl::prop_kind::forward_inference, dnnl::rnn_direction::unidirectional_left2right, x, state,
-      weights(p.input, tag::any), weights(h, tag::any), bias, out, state, own_scratch());
+      gates(p.input, tag::any), gates(h, tag::any), bias, out, state, own_scratch());
   // The two biases of the update and reset gates are added beforehand. The new gate's stay apart.
   buffer<float> biases = swap_gates(p.bias_ih);
   const buffer<float> hidden_biases = swap_gates(p.bias_hh);
@@ -80,16 +87,17 @@ task gru(gru_problem& p) {
   return executing(description,
                    {{DNNL_ARG_SRC_LAYER, {x, engine(), p.x.data()}},
                     {DNNL_ARG_SRC_ITER, reordered(state, zeros<float>(p.batch * h).data(), state)},
-                    {DNNL_ARG_WEIGHTS_LAYER, reordered(weights(p.input, tag::ldgoi), swap_gates(p.weight_ih).data(),
+                    {DNNL_ARG_WEIGHTS_LAYER, reordered(gates(p.input, tag::ldgoi), swap_gates(p.weight_ih).data(),
                                                        description.weights_layer_desc())},
-                    {DNNL_ARG_WEIGHTS_ITER, reordered(weights(h, tag::ldgoi), swap_gates(p.weight_hh).data(),
-                                                      description.weights_iter_desc())},
+                    {DNNL_ARG_WEIGHTS_ITER,
+                     reordered(gates(h, tag::ldgoi), swap_gates(p.weight_hh).data(), description.weights_iter_desc())},
                     {DNNL_ARG_BIAS, reordered(bias, biases.data(), bias)},
                     {DNNL_ARG_DST_LAYER, {out, engine(), p.out.data()}},
                     {DNNL_ARG_DST_ITER, {state, engine(), p.state.data()}}});
 }
 
 task rows(rows_problem& p) {
+  omp_set_num_threads(1);
   const auto matrix = floats({p.rows, p.cols}, tag::ab);
   const auto inference = dnnl::prop_kind::forward_inference;
   arguments given = {{DNNL_ARG_SRC, {matrix, engine(), p.x.data()}}, {DNNL_ARG_DST, {matrix, engine(), p.out.data()}}};

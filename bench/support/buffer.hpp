@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <memory>
 #include <new>
 #include <random>
@@ -32,10 +33,17 @@ buffer<T> zeros(index_t count) {
 
 template <class T>
 buffer<T> normal(std::uint64_t seed, index_t count, double deviation = 1) {
-  std::mt19937_64 engine(seed);
-  std::normal_distribution<double> distribution(0, deviation);
-  buffer<T> values = zeros<T>(count);
-  for (T& value : values) value = static_cast<T>(distribution(engine));
+  // Kept, since drawing them again would take longer than most timings.
+  struct stream {
+    std::mt19937_64 engine;
+    std::normal_distribution<double> distribution;
+    std::vector<T> drawn;
+  };
+  static std::map<std::uint64_t, stream> streams;
+  stream& own = streams.try_emplace(seed, stream{std::mt19937_64(seed), {}, {}}).first->second;
+  while (std::ssize(own.drawn) < count) own.drawn.push_back(static_cast<T>(own.distribution(own.engine)));
+  buffer<T> values(own.drawn.begin(), own.drawn.begin() + count);
+  for (T& value : values) value *= static_cast<T>(deviation);
   return values;
 }
 

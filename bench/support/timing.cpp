@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <chrono>
 #include <cstdio>
 #include <stdexcept>
 
@@ -81,6 +82,25 @@ std::string time_text(double seconds) {
   char text[32];
   std::snprintf(text, sizeof text, "%.*f %s", seconds < 9.995 ? 2 : seconds < 99.95 ? 1 : 0, seconds, units[unit]);
   return text;
+}
+
+std::string decimal_text(double value) {
+  char text[32];
+  std::snprintf(text, sizeof text, "%.2f", value);
+  return text;
+}
+
+task fastest_of(const std::vector<task>& ways) {
+  using clock = std::chrono::steady_clock;
+  std::pair<clock::duration, task> best = {clock::duration::max(), ways.front()};
+  for (const task& way : ways) {
+    for (int trial = 0; trial < 6; ++trial) {
+      const clock::time_point start = clock::now();
+      way();
+      if (const clock::duration taken = clock::now() - start; taken < best.first) best = {taken, way};
+    }
+  }
+  return best.second;
 }
 
 }  // namespace bench

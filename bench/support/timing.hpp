@@ -29,5 +29,10 @@ std::map<std::string, timing> run_cases();
 
 /// Three significant digits and a unit.
 std::string time_text(double seconds);
+/// Two decimals.
+std::string decimal_text(double value);
+
+/// For a library with several ways to do some work: the one that is fastest in a short trial.
+task fastest_of(const std::vector<task>& ways);
 
 }  // namespace bench

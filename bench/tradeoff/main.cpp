@@ -12,6 +12,7 @@
 #include <sstream>
 
 #include "library.hpp"
+#include "support/files.hpp"
 #include "support/machine.hpp"
 #include "tradeoff/cases.hpp"
 #include "tradeoff/column.hpp"
@@ -105,13 +106,6 @@ std::string usable_type(const std::vector<double>& values, const std::string& wa
   return "double";
 }
 
-void write(const std::filesystem::path& path, const std::string& text) {
-  samebits::detail::replacing_file file(path);
-  file.write(text.data(), text.size());
-  file.commit();
-  std::cout << "wrote " << path.string() << "\n";
-}
-
 void run(const options& o) {
   bench::set_flags(o.benchmark_flags);
   report results = {bench::describe_machine(), o.ulps, {}, {}};
@@ -130,13 +124,12 @@ void run(const options& o) {
     results.experiments = generated_experiments(o.type);
     for (const experiment& e : gru_experiments()) results.experiments.push_back(e);
   }
-  std::filesystem::create_directories(o.out);
-  if (access(o.out.c_str(), W_OK) != 0) throw std::runtime_error(o.out.string() + ": cannot be written");
+  bench::require_writable_folder(o.out);
   std::cout.flush();
   record_times(results.experiments, bench::run_cases());
   std::cout << "\n" << as_table(results) << "\n";
-  write(o.out / "tradeoff.json", as_json(results));
-  write(o.out / "tradeoff.svg", as_svg(results));
+  bench::write_file(o.out / "tradeoff.json", as_json(results));
+  bench::write_file(o.out / "tradeoff.svg", as_svg(results));
 }
 
 }  // namespace

@@ -2,8 +2,8 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
-#include <sstream>
 
+#include "support/svg.hpp"
 #include "tradeoff/results.hpp"
 #include "tradeoff/text.hpp"
 
@@ -25,33 +25,7 @@ const char* colour_of(const std::string& method) {
   return found != colours.end() ? found->second : "#cc79a7";
 }
 
-class canvas {
- public:
-  void text(double x, double y, const std::string& content, const char* style = "text-anchor='middle'") {
-    const std::string escaped =
-        replaced(replaced(replaced(printable(content), "&", "&amp;"), "<", "&lt;"), ">", "&gt;");
-    body_ << "<text x='" << x << "' y='" << y << "' " << style << ">" << escaped << "</text>\n";
-  }
-  void line(double x1, double y1, double x2, double y2, const char* colour, bool dashed = false) {
-    body_ << "<line x1='" << x1 << "' y1='" << y1 << "' x2='" << x2 << "' y2='" << y2 << "' stroke='" << colour
-          << (dashed ? "' stroke-dasharray='4 3" : "") << "'/>\n";
-  }
-  void dot(double x, double y, const char* colour) {
-    body_ << "<circle cx='" << x << "' cy='" << y << "' r='3' fill='" << colour << "'/>\n";
-  }
-
-  std::string document(double width, double height) const {
-    std::ostringstream out;
-    out << "<svg xmlns='http://www.w3.org/2000/svg' width='" << width << "' height='" << height
-        << "' font-family='sans-serif' font-size='11' stroke-width='1.5'>\n"
-        << "<rect width='100%' height='100%' fill='white'/>\n"
-        << body_.str() << "</svg>\n";
-    return out.str();
-  }
-
- private:
-  std::ostringstream body_;
-};
+using bench::canvas;
 
 /// The experiments are the categories along x. `value` is drawn on a logarithmic scale.
 struct panel {
@@ -140,7 +114,8 @@ std::pair<panel, panel> panels_of(const std::vector<const experiment*>& group) {
 std::string as_svg(const report& results) {
   canvas svg;
   svg.text(20, 22,
-           results.source ? results.source->file + ": " + results.source->column : "Error and time of each method",
+           results.source ? printable(results.source->file + ": " + results.source->column)
+                          : "Error and time of each method",
            "font-size='15' font-weight='bold'");
   svg.text(20, 40, results.machine + ". Dashed methods are not reproducible.", "");
   std::vector<std::vector<const experiment*>> groups;

@@ -1,0 +1,76 @@
+#include <thread>
+
+#include "builds/builds.hpp"
+#include "comparison.hpp"
+#include "ours.hpp"
+
+namespace bench {
+namespace {
+
+template <class T>
+void add_product_row(row described, index_t m, index_t n, index_t k, weights form = weights::row_major, int threads = 1,
+                     maker<gemm_problem<T>> ours = our_product<T>, yardstick<gemm_problem<T>> instead = {}) {
+  described.peak_runs = static_cast<double>(m * n * k) * sizeof(T) / peak_bytes / threads;
+  const auto make = [=] {
+    // Idle threads of other libraries spin for a while, and would take the second core.
+    if (threads > 1) std::this_thread::sleep_for(std::chrono::milliseconds(100));
+    return std::make_shared<gemm_problem<T>>(gemm_problem<T>{m, n, k, form, threads});
+  };
+  compare(described, make, ours, instead);
+}
+
+template <class T>
+void add_square_rows(const std::string& type) {
+  for (const index_t n : {64, 100, 129, 256, 511, 1024, 1531, 2048}) {
+    add_product_row<T>(
+        {"gemm " + type + " " + std::to_string(n), speed_at_least(0.9), "square gemm", speed_at_least(1)}, n, n, n);
+  }
+}
+
+void add_shape_rows() {
+  for (const index_t rows : {1, 4, 16, 64}) {
+    add_product_row<float>({"linear 1024 x 1024, packed, batch " + std::to_string(rows), speed_at_least(1)}, rows, 1024,
+                           1024, weights::packed);
+  }
+  for (const index_t n : {256, 1024, 4096}) {
+    const std::string name = "gemv " + std::to_string(n);
+    add_product_row<float>({name + ", row-major", speed_at_least(0.8)}, 1, n, n, weights::transposed);
+    add_product_row<float>({name + ", column-major", speed_at_least(0.8)}, 1, n, n);
+  }
+  add_product_row<double>({"gemv double 1024, row-major", speed_at_least(0.8)}, 1, 1024, 1024, weights::transposed);
+  add_product_row<double>({"gemv double 1024, column-major", speed_at_least(0.8)}, 1, 1024, 1024);
+  for (const auto [m, n, k] : {std::array<index_t, 3>{16, 16, 16}, {4, 1024, 1024}, {1024, 4, 1024}, {4, 4, 100'000}}) {
+    add_product_row<float>({"gemm float " + std::to_string(m) + " x " + std::to_string(n) + " x " + std::to_string(k)},
+                           m, n, k);
+  }
+}
+
+template <class T>
+void add_thread_row(const std::string& type) {
+  const std::string single = "gemm " + type + " 1024";
+  add_product_row<T>({.work = single + ", speed-up on 2 threads", .aim = speed_at_least(1), .single_threaded = single},
+                     1024, 1024, 1024, weights::row_major, 2);
+}
+
+void add_build_rows() {
+  add_product_row<float>({"gemm float 1024, dispatch without flags", speed_at_least(0.97)}, 1024, 1024, 1024,
+                         weights::row_major, 1, our_product<float>, {"samebits, native", native_gemm});
+#if defined(EIGEN_WITHOUT_FLAGS)
+  add_product_row<float>({"gemm float 1024, headers without flags", speed_at_least(1)}, 1024, 1024, 1024,
+                         weights::row_major, 1, gemm_without_flags, {"Eigen without flags", eigen_gemm_without_flags});
+#endif
+}
+
+}  // namespace
+
+void add_product_rows() {
+  add_case(peak_case, [] { return run_at_peak; });
+  add_square_rows<float>("float");
+  add_square_rows<double>("double");
+  add_shape_rows();
+  add_thread_row<float>("float");
+  add_thread_row<double>("double");
+  add_build_rows();
+}
+
+}  // namespace bench

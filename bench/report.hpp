@@ -1,0 +1,61 @@
+// What the report on the peers says of each piece of work.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "support/timing.hpp"
+
+namespace bench {
+
+/// A bound on samebits' speed over the fastest rival's, or on its time over that rival's. 0 for none.
+struct target {
+  double bound = 0;
+  bool on_time = false;
+
+  bool is_met_by(double ratio) const { return on_time ? ratio <= bound : ratio >= bound; }
+};
+inline target speed_at_least(double bound) { return {bound, false}; }
+inline target time_at_most(double bound) { return {bound, true}; }
+
+struct row {
+  std::string work;
+  target aim = {};
+  /// Rows with the same text here also share a geometric mean.
+  std::string group = {};
+  target group_aim = {};
+  /// Of a product: how many runs of the case `peak_case` its multiply-adds come to.
+  double peak_runs = 0;
+  /// If not empty, the target is on each library's speed-up over that row.
+  std::string single_threaded = {};
+};
+
+inline constexpr const char* peak_case = "gemm peak/FMA";
+
+/// Between per-sample and batched evaluation.
+struct differences {
+  std::int64_t differing;
+  std::int64_t compared;
+};
+
+struct report_line {
+  std::string work;
+  std::string ours;
+  /// NaN if no rival ran.
+  double ratio;
+  target aim;
+  std::string share_of_peak;
+  std::string rivals;
+};
+
+void add_row(row added);
+void record_differences(const std::string& case_name, differences found);
+std::vector<report_line> report_lines(const std::map<std::string, timing>& times);
+
+/// Markdown, with its columns lined up for a terminal.
+std::string as_table(const std::vector<report_line>& lines);
+std::string as_plot(const std::vector<report_line>& lines, const std::string& machine);
+
+}  // namespace bench
