@@ -6,7 +6,7 @@ build_root=${SAMEBITS_BUILD_DIR:-$root/.build}
 
 say() { echo "samebits: $*" >&2; }
 
-# need_debian PACKAGE=PROOF... installs each package whose proof, a command or a <header>, is missing.
+# need_debian PACKAGE=PROOF... installs each package whose proof, a command, a /file or a <header>, is missing.
 need_debian() {
   local missing=() item proof
   for item in "$@"; do
@@ -14,7 +14,7 @@ need_debian() {
     if [[ $proof == \<*\> ]]; then
       printf '#if !__has_include(%s)\n#error\n#endif\n' "$proof" | "${CXX:-c++}" -x c++ -E - &>/dev/null && continue
     else
-      command -v "$proof" >/dev/null && continue
+      { [[ $proof == /* && -e $proof ]] || command -v "$proof" >/dev/null; } && continue
     fi
     missing+=("${item%%=*}")
   done

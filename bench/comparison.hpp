@@ -5,6 +5,7 @@
 #include <cmath>
 #include <cstring>
 #include <stdexcept>
+#include <thread>
 #include <utility>
 
 #include "library.hpp"
@@ -60,18 +61,23 @@ void compare(const row& described, MakeProblem make_problem, maker<Problem> ours
   };
   const auto add = [&](const std::string& who, maker<Problem> make) {
     const std::string name = described.work + "/" + who;
-    add_case(name, [=, checked = std::make_shared<bool>(false)]() -> task {
-      const std::shared_ptr<Problem> problem = shared_problem();
-      if (std::exchange(*checked, true) || make == instead.make) return make(*problem);
-      if constexpr (requires { problem->samples(); }) record_differences(name, count_differences(*problem, make));
-      ours (*problem)();
-      const auto expected = problem->out;
-      std::fill(problem->out.begin(), problem->out.end(), NAN);
-      const task work = make(*problem);
-      work();
-      if (make != ours) require_close(name, problem->out, expected);
-      return work;
-    });
+    add_case(
+        name,
+        [=, checked = std::make_shared<bool>(false)]() -> task {
+          const std::shared_ptr<Problem> problem = shared_problem();
+          // Idle threads of other libraries spin for a while, and would take the second core.
+          if (!described.single_threaded.empty()) std::this_thread::sleep_for(std::chrono::milliseconds(100));
+          if (std::exchange(*checked, true) || make == instead.make) return make(*problem);
+          if constexpr (requires { problem->samples(); }) record_differences(name, count_differences(*problem, make));
+          ours (*problem)();
+          const auto expected = problem->out;
+          std::fill(problem->out.begin(), problem->out.end(), NAN);
+          const task work = make(*problem);
+          work();
+          if (make != ours) require_close(name, problem->out, expected);
+          return work;
+        },
+        described.single_threaded.empty() ? described.work : described.single_threaded);
   };
   add("samebits", ours);
   add_row(described);

@@ -1,4 +1,4 @@
-#include <thread>
+#include <array>
 
 #include "builds/builds.hpp"
 #include "comparison.hpp"
@@ -11,11 +11,7 @@ template <class T>
 void add_product_row(row described, index_t m, index_t n, index_t k, weights form = weights::row_major, int threads = 1,
                      maker<gemm_problem<T>> ours = our_product<T>, yardstick<gemm_problem<T>> instead = {}) {
   described.peak_runs = static_cast<double>(m * n * k) * sizeof(T) / peak_bytes / threads;
-  const auto make = [=] {
-    // Idle threads of other libraries spin for a while, and would take the second core.
-    if (threads > 1) std::this_thread::sleep_for(std::chrono::milliseconds(100));
-    return std::make_shared<gemm_problem<T>>(gemm_problem<T>{m, n, k, form, threads});
-  };
+  const auto make = [=] { return std::make_shared<gemm_problem<T>>(gemm_problem<T>{m, n, k, form, threads}); };
   compare(described, make, ours, instead);
 }
 
@@ -64,7 +60,7 @@ void add_build_rows() {
 }  // namespace
 
 void add_product_rows() {
-  add_case(peak_case, [] { return run_at_peak; });
+  add_case(peak_case, [] { return run_at_peak; }, "gemm float 256");
   add_square_rows<float>("float");
   add_square_rows<double>("double");
   add_shape_rows();

@@ -8,13 +8,13 @@ include(Catch)
 set(SAMEBITS_DATA_DIR "${PROJECT_SOURCE_DIR}/../shared/data" CACHE PATH "Public data sets; tests skip those absent")
 set(SAMEBITS_NEW_XSIMD "" CACHE PATH "A prefix with xsimd 14, tested beside the installed version")
 
+include_directories(.)
 add_compile_options(-Werror)
 target_compile_options(samebits_dispatch PRIVATE -Werror)
 set(sanitizers -fsanitize=address,undefined -fno-sanitize-recover=all)
 
 add_library(test_support STATIC support/main.cpp support/harness.cpp reference/exact.cpp reference/functions.cpp)
-target_include_directories(test_support PUBLIC .)
-target_link_libraries(test_support PUBLIC samebits_headers Catch2::Catch2 Boost::headers nlohmann_json::nlohmann_json )
+target_link_libraries(test_support PUBLIC samebits_headers Catch2::Catch2 Boost::headers nlohmann_json::nlohmann_json)
 target_link_options(test_support PUBLIC LINKER:--wrap=pthread_mutex_lock,--wrap=pthread_mutex_trylock
                     LINKER:--wrap=__cxa_guard_acquire,--wrap=__cxa_thread_atexit)
 target_compile_definitions(test_support PUBLIC SAMEBITS_DISPATCH SAMEBITS_TESTS_DIR="${CMAKE_CURRENT_SOURCE_DIR}"
@@ -102,9 +102,12 @@ function(add_script name label)
 endfunction()
 
 set(work ${CMAKE_CURRENT_BINARY_DIR}/builds)
-foreach(build headers-O0 headers-Ofast headers-no-flags-older-cpus dispatch-older-cpus dispatch-installed-clang-Ofast
-        fetched-xsimd-14 parents-xsimd-14-clang-19-Ofast aarch64-headers-Ofast aarch64-dispatch-xsimd-14)
+foreach(build headers-O0 fetched-xsimd-14-Ofast headers-no-flags-older-cpus dispatch-older-cpus
+        dispatch-installed-clang-Ofast aarch64-headers-Ofast)
   add_script("build: ${build}" builds builds/conform ${work} ${build})
+endforeach()
+foreach(build headers-Ofast parents-xsimd-14-clang-19-Ofast aarch64-dispatch-xsimd-14)
+  add_script("build: ${build}" slow builds/conform ${work} ${build})
 endforeach()
 add_script("build: mixed flags" builds builds/mix_flags ${work}/mixed ${SAMEBITS_XSIMD_INCLUDE_DIR})
 add_script("build: device code" builds builds/device_arith ${work}/device)

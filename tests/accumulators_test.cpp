@@ -68,6 +68,8 @@ TEMPLATE_TEST_CASE("exact accumulators give the same bytes for any order, split 
   using T = TestType;
   using accumulator = sb::exact_accumulator<T>;
   test::random rng(35);
+  // A context allocates when it starts its threads.
+  for (const sb::context& ctx : test::contexts()) accumulator().add(ctx, test::filled<T>(100'000));
   for (int round = 0; round < 100; ++round) {
     auto x = test::hard_values<T>(rng, test::hard_length(rng));
     accumulator whole;
@@ -85,8 +87,7 @@ TEMPLATE_TEST_CASE("exact accumulators give the same bytes for any order, split 
       parts.front().merge(rng.one_in(2) ? parts.back() : accumulator::from_bytes(parts.back().to_bytes()));
       parts.pop_back();
     }
-    // A context allocates when it starts its threads.
-    if (ctx.threads() == 1) REQUIRE(test::allocated().count == allocations);
+    REQUIRE(test::allocated().count == allocations);
     REQUIRE(parts[0].to_bytes() == whole.to_bytes());
     REQUIRE(bits(parts[0].value()) == bits(reference::exact_sum(x)));
   }

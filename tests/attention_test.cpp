@@ -19,7 +19,7 @@ TEMPLATE_TEST_CASE("attention equals the reference with hidden keys anywhere, wh
     c.causal = rng.one_in(2);
     c.k = rng.values<T>(std::ssize(c.k), 1, rng.one_in(4) ? 1 : 0);
     c.v = rng.values<T>(std::ssize(c.v), 1, rng.one_in(3) ? 3 : 0);
-    const index_t hiding = rng.pick<index_t>({1, 2, 50});
+    const auto hiding = rng.pick<index_t>({1, 2, 50});
     if (rng.one_in(2)) c.mask.resize(static_cast<std::size_t>(c.keys));
     for (auto& entry : c.mask) entry = rng.one_in(hiding) ? 0 : 255;
     if (rng.one_in(2)) c.bias = rng.values<T>(c.heads * c.queries * c.keys);

@@ -30,6 +30,7 @@ void check_network(test::random& rng, const test::gru_model<T>& model, index_t s
 
   std::deque<test::placed<T>> stored;
   std::vector<sb::gru_weights<T>> views;
+  views.reserve(model.passes.size());
   for (const auto& p : model.passes) {
     views.push_back({stored.emplace_back(rng, p.weight_ih, 3 * model.hidden, p.input).matrix(),
                      stored.emplace_back(rng, p.weight_hh, 3 * model.hidden, model.hidden).matrix(),
@@ -99,7 +100,7 @@ TEMPLATE_TEST_CASE("gru equals the reference across chunks of time and groups of
   test::random rng(12);
   for (int round = 0; round < 24; ++round) {
     const test::gru_model<TestType> model(rng, 3, rng.between(1, 4), rng.between(1, 4), any_options(rng));
-    const index_t batch = rng.pick<index_t>({1, 5, 95, 96, 97, 200});
+    const auto batch = rng.pick<index_t>({1, 5, 95, 96, 97, 200});
     check_network(rng, model, rng.between(400, 900) / batch + 5, batch);
   }
   check_network(rng, test::gru_model<TestType>(rng, 5, 400, 1, any_options(rng)), 2, 2);
@@ -130,7 +131,7 @@ TEMPLATE_TEST_CASE("a row of gru does not depend on its batch, position or neigh
     const auto alone = run(sb::context(), 1, 0);
     for (const sb::context& ctx : test::contexts()) {
       for (const index_t batch : {1, 2, 3, 4, 5, 6, 7, 8, 9, 12, 13, 15, 16, 17, 32, 33, 95, 96, 97, 129, 385, 1025}) {
-        const index_t row = rng.pick<index_t>({0, batch - 1, rng.between(0, batch - 1)});
+        const auto row = rng.pick<index_t>({0, batch - 1, rng.between(0, batch - 1)});
         CAPTURE(sb::name(ctx.target()), hidden, batch, row);
         REQUIRE_SAME_BITS(test::bits(run(ctx, batch, row)), alone);
       }

@@ -47,7 +47,7 @@ TEMPLATE_TEST_CASE("a row of linear does not depend on its batch, position or ne
     auto alone = test::filled<T>(outputs);
     layer(sb::row_major(x.data(), 1, inputs), sb::row_major(alone.data(), 1, outputs));
     for (const index_t batch : {1, 2, 3, 4, 5, 6, 7, 8, 9, 11, 12, 13, 15, 16, 17, 21, 22, 47, 48, 49, 97, 257, 1025}) {
-      const index_t row = rng.pick<index_t>({0, batch - 1, rng.between(0, batch - 1)});
+      const auto row = rng.pick<index_t>({0, batch - 1, rng.between(0, batch - 1)});
       auto all = test::filled<T>(batch * inputs, NAN);
       std::copy(x.begin(), x.end(), all.begin() + row * inputs);
       for (const sb::context& ctx : test::contexts()) {

@@ -109,6 +109,7 @@ TEMPLATE_TEST_CASE("the elementwise formulas equal the reference", "[kernels]", 
     const test::placed first(rng, a, rows, cols);
     const test::placed second(rng, b, rows, cols);
     std::vector<std::array<T, 11>> expected;
+    expected.reserve(a.size());
     for (std::size_t i = 0; i < a.size(); ++i) expected.push_back(reference::elementwise(a[i], b[i], c));
     for (const sb::context& ctx : test::contexts()) {
       const test::placed out(rng, a, rows, cols);

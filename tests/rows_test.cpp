@@ -14,7 +14,7 @@ TEMPLATE_TEST_CASE("each row operation equals the reference on that row alone", 
   for (int round = 0; round < 70; ++round) {
     const index_t steps = rng.between(1, 2);
     const index_t batch = rng.between(0, 6);
-    const index_t cols = rng.pick<index_t>(
+    const auto cols = rng.pick<index_t>(
         {rng.between(0, 2), rng.between(0, 70), rng.between(0, 70), rng.between(1000, 1100), round == 5 ? 3100 : 16});
     auto x = rng.values<T>(steps * batch * cols, rng.pick({-30, 0, 4, 12}), static_cast<int>(rng.between(0, 3)));
     if (rng.one_in(4) && batch > 0) std::fill_n(x.begin(), cols, rng.pick<T>({-INFINITY, -0.0, 3}));

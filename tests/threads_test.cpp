@@ -7,7 +7,7 @@
 #include <samebits/sum.hpp>
 #include <thread>
 
-#include "support/executors.hpp"
+#include "support/contexts.hpp"
 #include "support/gru_model.hpp"
 #include "support/harness.hpp"
 #include "support/workload.hpp"

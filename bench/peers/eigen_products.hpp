@@ -22,7 +22,7 @@ template <class T>
 bench::task product(bench::gemm_problem<T>& p) {
   setNbThreads(p.threads);
   if (!p.b_is_transposed()) return [&p] { multiply<RowMajor>(p, p.b.data()); };
-  const bench::task as_given = [&p] { multiply<ColMajor>(p, p.b.data()); };
+  bench::task as_given = [&p] { multiply<ColMajor>(p, p.b.data()); };
   if (p.form != bench::weights::packed) return as_given;
   return bench::fastest_of({as_given, [&p, b = p.reordered_b()] { multiply<RowMajor>(p, b.data()); }});
 }

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <chrono>
 #include <cstdio>
+#include <sstream>
 #include <stdexcept>
 
 namespace bench {
@@ -16,7 +17,7 @@ void show_progress() {
   static int started = 0;
   if (isatty(STDERR_FILENO) != 0) {
     std::fprintf(stderr, "\rtiming: %d runs", ++started);
-  } else if (++started % 50 == 0) {
+  } else if (++started % 500 == 0) {
     std::fprintf(stderr, "timing: %d runs\n", started);
   }
 }
@@ -34,27 +35,42 @@ class collector : public benchmark::BenchmarkReporter {
   }
 };
 
-}  // namespace
+struct timed_case {
+  std::string name;
+  std::function<task()> prepare;
+};
+std::map<std::string, std::vector<timed_case>> rounds;
+/// Each round would overwrite the file.
+bool writes_file = false;
 
-void add_case(const std::string& name, std::function<task()> prepare) {
-  const auto timed = [prepare = std::move(prepare)](benchmark::State& state) {
+void register_case(const timed_case& added) {
+  const auto timed = [prepare = added.prepare](benchmark::State& state) {
     show_progress();
     const task work = prepare();
     work();
     for ([[maybe_unused]] auto iteration : state) work();
   };
-  benchmark::RegisterBenchmark(name.c_str(), timed)->UseRealTime();
+  benchmark::RegisterBenchmark(added.name.c_str(), timed)->UseRealTime();
+}
+
+}  // namespace
+
+void add_case(const std::string& name, std::function<task()> prepare, const std::string& round) {
+  rounds[writes_file ? "" : round].push_back({name, std::move(prepare)});
 }
 
 void set_flags(const std::vector<std::string>& flags) {
   // Google Benchmark keeps a pointer to the first.
   static std::vector<std::string> all;
-  all = {"bench/run", "--benchmark_enable_random_interleaving=true", "--benchmark_repetitions=11",
-         "--benchmark_min_time=0.03"};
+  all = {"bench/run", "--benchmark_enable_random_interleaving=true", "--benchmark_repetitions=25",
+         "--benchmark_min_time=0.01"};
   all.insert(all.end(), flags.begin(), flags.end());
   std::vector<char*> arguments;
   arguments.reserve(all.size());
-  for (std::string& flag : all) arguments.push_back(flag.data());
+  for (std::string& flag : all) {
+    arguments.push_back(flag.data());
+    writes_file = writes_file || flag.starts_with("--benchmark_out=");
+  }
   int count = static_cast<int>(arguments.size());
   benchmark::Initialize(&count, arguments.data());
   if (count > 1)
@@ -63,7 +79,16 @@ void set_flags(const std::vector<std::string>& flags) {
 
 std::map<std::string, timing> run_cases() {
   collector runs;
-  if (benchmark::RunSpecifiedBenchmarks(&runs) == 0) throw std::invalid_argument("no case matches the filter");
+  // It would complain of every round that the filter leaves empty.
+  std::ostringstream complaints;
+  runs.SetErrorStream(&complaints);
+  std::size_t matched = 0;
+  for (const auto& [name, cases] : rounds) {
+    for (const timed_case& each : cases) register_case(each);
+    matched += benchmark::RunSpecifiedBenchmarks(&runs);
+    benchmark::ClearRegisteredBenchmarks();
+  }
+  if (matched == 0) throw std::invalid_argument("no case matches the filter, or it is no regular expression");
   if (isatty(STDERR_FILENO) != 0) std::fprintf(stderr, "\n");
   std::map<std::string, timing> results;
   for (auto& [name, times] : runs.seconds) {

@@ -1,4 +1,4 @@
-// Timing with Google Benchmark, the repetitions of all cases shuffled together.
+// Timing with Google Benchmark, the repetitions of the cases that are compared shuffled together.
 #pragma once
 
 #include <functional>
@@ -18,8 +18,9 @@ struct timing {
   double spread;
 };
 
-/// `prepare` is not timed. It runs before each repetition.
-void add_case(const std::string& name, std::function<task()> prepare);
+/// `prepare` is not timed. It runs before each repetition. The cases of a `round` run together, so that they meet the
+/// same state of a machine that is shared.
+void add_case(const std::string& name, std::function<task()> prepare, const std::string& round = "");
 
 /// `flags` are Google Benchmark's, and later ones win. Throws on one that it does not know.
 void set_flags(const std::vector<std::string>& flags);

@@ -83,8 +83,8 @@ template <class T>
 experiment measure_gemm(const gemm_problem<T>& p) {
   const std::string size = std::to_string(p.m) + "x" + std::to_string(p.n) + "x" + std::to_string(p.k);
   return measure<gemm_problem<T>>({"gemm", type_name<T>, size, 0, {}}, std::make_shared<gemm_problem<T>>(p),
-                                  {p.m, p.n, p.k, magnitudes_of(p.a), magnitudes_of(p.b)}, plain_gemm<T>,
-                                  {{"blocked", our_gemm<T>}, {"exact", our_gemm<T, sb::exact_t>}});
+                                  {.m = p.m, .n = p.n, .k = p.k, .a = magnitudes_of(p.a), .b = magnitudes_of(p.b)},
+                                  plain_gemm<T>, {{"blocked", our_gemm<T>}, {"exact", our_gemm<T, sb::exact_t>}});
 }
 
 /// Normal values, a few of which are then set so that the sum is the magnitudes' over `condition`.
@@ -111,7 +111,8 @@ experiment conditioned_sum(index_t n, double condition, bool is_dot) {
 template <class T>
 experiment conditioned_gemm(index_t n, double condition) {
   gemm_problem<T> p = {n, n, n};
-  if (condition == 1) return measure_gemm<T>({n, n, n, magnitudes_of(p.a), magnitudes_of(p.b)});
+  if (condition == 1)
+    return measure_gemm<T>({.m = n, .n = n, .k = n, .a = magnitudes_of(p.a), .b = magnitudes_of(p.b)});
   std::vector<index_t> order(static_cast<std::size_t>(n));
   std::iota(order.begin(), order.end(), 0);
   std::shuffle(order.begin(), order.end(), std::mt19937(1));
@@ -153,7 +154,7 @@ void add_given(std::vector<experiment>& all, const std::string& operation, const
   const index_t depth = (std::ssize(x) + rows - 1) / rows;
   // Zeros fill the last row up.
   x.resize(static_cast<std::size_t>(rows * depth));
-  gemm_problem<T> p = {rows, rows, depth, x, x};
+  gemm_problem<T> p = {.m = rows, .n = rows, .k = depth, .a = x, .b = x};
   for (index_t i = 0; i < rows * depth; ++i) p.b.data()[i % depth * rows + i / depth] = x.data()[i];
   all.push_back(measure_gemm(p));
 }

@@ -54,7 +54,9 @@ class splitter {
   void read_quoted(std::string& cell) {
     const std::size_t opened = line_;
     for (++at_; at_ < text_.size(); ++at_) {
-      if (text_[at_] == '"' && text_[++at_] != '"') return;
+      const bool is_quote = text_[at_] == '"';
+      if (is_quote) ++at_;
+      if (is_quote && text_[at_] != '"') return;
       line_ += text_[at_] == '\n' ? 1 : 0;
       cell += text_[at_];
     }

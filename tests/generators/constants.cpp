@@ -53,17 +53,18 @@ void print_wide(const char* name, big value) {
   int exponent = 0;
   value = frexp(value, &exponent);
   std::vector<unsigned> digits(10);
-  for (auto digit = digits.rbegin(); digit != digits.rend(); ++digit) {
-    *digit = static_cast<unsigned>(floor(ldexp(value, 32)));
-    value = ldexp(value, 32) - *digit;
+  for (unsigned& digit : digits) {
+    digit = static_cast<unsigned>(floor(ldexp(value, 32)));
+    value = ldexp(value, 32) - digit;
   }
+  std::reverse(digits.begin(), digits.end());
   std::printf("\nSAMEBITS_HOST_DEVICE inline wide_float %s() {\n  const std::uint32_t digits[] = {", name);
   for (std::size_t i = 0; i < digits.size(); ++i) std::printf("%s0x%08x,", i % 5 == 0 ? "\n      " : " ", digits[i]);
   std::printf("\n  };\n  return {digits, 10, %d};\n}\n", exponent - 320);
 }
 
 void print_exp() {
-  const big ln2 = known::ln_two<big>();
+  const big& ln2 = known::ln_two<big>();
   print_value("log2_e", 1 / ln2);
   print_value("step_high", nearest_multiple(ln2 / 128, -42));
   print_value("step_low", ln2 / 128 - nearest_multiple(ln2 / 128, -42));
@@ -76,7 +77,7 @@ void print_exp() {
 }
 
 void print_log() {
-  const big ln2 = known::ln_two<big>();
+  const big& ln2 = known::ln_two<big>();
   print_value("ln2", ln2);
   print_value("ln2_high", nearest_multiple(ln2, -42));
   print_value("ln2_low", ln2 - nearest_multiple(ln2, -42));

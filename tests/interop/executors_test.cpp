@@ -1,7 +1,7 @@
 #include <atomic>
 #include <iostream>
 
-#include "support/executors.hpp"
+#include "support/contexts.hpp"
 #include "support/harness.hpp"
 #include "support/workload.hpp"
 

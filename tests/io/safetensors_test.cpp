@@ -121,7 +121,7 @@ TEST_CASE("a truncated or inconsistent file is refused, before anything large is
       {file_with(std::string("{}\0junk", 7), 0), "not valid JSON"},
       {file_with("[]", 0), "not a JSON object"},
       {file_with(std::string(100000, '['), 0), "nested more deeply"},
-      {file_with(R"({"a":3})", 0), "tensor \"a\" has no \"dtype\""},
+      {file_with(R"({"a":3})", 0), R"(tensor "a" has no "dtype")"},
       {file_with(R"({"a":{"dtype":"F32"}})", 0), "has no list \"shape\""},
       {file_with(R"({"__metadata__":{"k":1}})", 0), "metadata \"k\" is not text"},
       {file_with("{\"a\":" + one + ",\"a\":" + one + "}", 4), "has the key \"a\" twice"},

@@ -27,8 +27,9 @@ pair<T> join(pair<T> p, pair<T> q) {
 
 /// Of `blocks` blocks from block `first` on.
 template <class T>
-pair<T> tree(bool kahan, const std::vector<T>& x, const std::vector<T>& y, std::size_t first,
-             std::size_t blocks) {  // NOLINT(misc-no-recursion)
+pair<T> tree(  // NOLINT(misc-no-recursion)
+    bool kahan, const std::vector<T>& x, const std::vector<T>& y, std::size_t first,
+    std::size_t blocks) {  // NOLINT(misc-no-recursion)
   if (blocks > 1) {
     const std::size_t left = std::bit_floor(blocks - 1);
     return join(tree(kahan, x, y, first, left), tree(kahan, x, y, first + left, blocks - left));

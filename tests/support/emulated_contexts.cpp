@@ -1,7 +1,8 @@
 // Tests the width and tiles of AVX-512 on any machine, over plain lanes that take the place of `portable`.
 #include <samebits/arith/lane_array.hpp>
-#include <samebits/context.hpp>
 #include <samebits/cpu/targets.hpp>
+
+#include "support/contexts.hpp"
 
 namespace test {
 

@@ -36,6 +36,7 @@ struct gru_model {
 
   std::vector<samebits::gru_weights<T>> views() const {
     std::vector<samebits::gru_weights<T>> all;
+    all.reserve(passes.size());
     for (const pass& p : passes) {
       all.push_back({samebits::row_major(p.weight_ih.data(), 3 * hidden, p.input),
                      samebits::row_major(p.weight_hh.data(), 3 * hidden, hidden), p.bias_ih, p.bias_hh});

@@ -13,7 +13,9 @@ thread_local int successes_left = -1;
 thread_local std::size_t runtime_calls = 0;
 
 void* counted_allocation(std::size_t bytes, std::size_t alignment) noexcept {
-  if (successes_left >= 0 && successes_left-- == 0) return nullptr;
+  const bool fails = successes_left == 0;
+  if (successes_left >= 0) --successes_left;
+  if (fails) return nullptr;
   ++so_far.count;
   so_far.bytes += bytes;
   void* memory = nullptr;

@@ -3,18 +3,15 @@
 
 #include <catch2/catch.hpp>
 #include <filesystem>
-#include <samebits/context.hpp>
 #include <string>
 #include <vector>
 
+#include "support/contexts.hpp"
 #include "support/placed.hpp"
 
 namespace sb = samebits;
 
 namespace test {
-
-/// One for each ISA that this executable tests, best first. Some with several threads may follow.
-const std::vector<sb::context>& contexts();
 
 /// The folder of a public data set. If it is absent, says that the test is skipped, and returns an empty path.
 std::filesystem::path public_data(const std::string& name);

@@ -1,7 +1,8 @@
 // The portable kernels, compiled for ThreadSanitizer in place of the library's own.
 #define SAMEBITS_PREBUILT_ISA portable
-#include <samebits/context.hpp>
 #include <samebits/dispatch/prebuilt.hpp>
+
+#include "support/contexts.hpp"
 
 namespace test {
 

@@ -1,5 +1,5 @@
 // Tests every ISA that this machine can run, and then threads and absurd block sizes.
-#include "support/executors.hpp"
+#include "support/contexts.hpp"
 
 namespace test {
 

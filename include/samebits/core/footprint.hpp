@@ -57,7 +57,8 @@ inline bool may_reach(const axis* axes, int count, index_t offset, index_t& budg
   for (int i = 1; i < count; ++i) rest += axes[i].step * (axes[i].size - 1);
   const index_t last = least(axes->size - 1, offset / axes->step);
   for (index_t i = divide_up(greatest(offset - rest, 0), axes->step); i <= last; ++i) {
-    if (--budget < 0 || may_reach(axes + 1, count - 1, offset - i * axes->step, budget)) return true;
+    --budget;
+    if (budget < 0 || may_reach(axes + 1, count - 1, offset - i * axes->step, budget)) return true;
   }
   return false;
 }

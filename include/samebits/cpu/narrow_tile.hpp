@@ -4,6 +4,7 @@
 #include "samebits/arith/blocked.hpp"
 #include "samebits/cpu/addresses.hpp"
 #include "samebits/cpu/interface/product.hpp"
+#include "samebits/cpu/tuning.hpp"
 
 namespace samebits::detail::inline SAMEBITS_BUILD {
 
@@ -38,8 +39,9 @@ class narrow_tile {
     index_t offset = 0;
     for (; k + span <= depth; k += span) {
       const index_t here = hidden_sum(first, k);
-      if (Spread == 1) a = hidden_sum(a, 0);
-      if (Spread > 1) fetch_ahead(a, first, k, depth, next);
+      // The rows are loaded again each time, which is cheaper than the spills of keeping them.
+      a = hidden_sum(a, 0);
+      if (Spread > 1) fetch_ahead(a, first, k, next);
       V values[groups][span];
       SAMEBITS_UNROLL
       for (int g = 0; g < groups; ++g)
@@ -70,8 +72,9 @@ class narrow_tile {
   }
 
   /// A cache line takes several spans, and each of them fetches for its share of the lanes.
-  SAMEBITS_INLINE static void fetch_ahead(const T* const* a, index_t first, index_t k, index_t depth, index_t next) {
-    constexpr index_t lead = 4 * panel_width<T>;
+  SAMEBITS_INLINE static void fetch_ahead(const T* const* a, index_t first, index_t k, index_t next) {
+    constexpr index_t depth = blocked_order::depth;
+    constexpr index_t lead = tuning::a_lines_ahead * panel_width<T>;
     constexpr int share = static_cast<int>(greatest(rows * span / panel_width<T>, 1));
     const index_t ahead = first + k + (k + lead < depth ? lead : next + lead - depth);
     const T* const* const own = a + static_cast<std::size_t>(k) / span % (rows / share) * share;

@@ -52,25 +52,28 @@ struct implementation<product_kernels<T>, Target> {
     }
   }
 
+  /// Of `left` vectors, how many of the last go in tiles of three. A last tile of one or two would wait on its own
+  /// sums.
+  SAMEBITS_INLINE static index_t vectors_in_threes(int rows, index_t left) {
+    if (V::width != panel_width<T> || Target::tiles.vectors[rows - 1] != 4 || left < 5) return 0;
+    return left % 4 == 2 ? 6 : left % 4 == 1 ? least(left, 9) : 0;
+  }
+
   SAMEBITS_INLINE static void cover_strips(const block_product<T>& block, index_t first_row, index_t strips, int rows) {
     const bool adjacent = block.c.col_step == 1 && (block.start.data == nullptr || block.start.col_step == 1);
     for (index_t j = 0; j < block.cols;) {
       const index_t left = divide_up(block.cols - j, V::width);
-      // A last tile of one or two vectors would wait on its own sums, so the ones before give it a share.
-      const bool shares = V::width == panel_width<T> && Target::tiles.vectors[rows - 1] == 4 && left > 4 &&
-                          left % 4 != 0 && left % 4 != 3;
-      const index_t shared = !shares ? 0 : left % 4 == 2 ? 6 : least(left, 9);
-      const int vectors = shared == left ? 3 : vectors_for(rows, left);
-      const index_t width = index_t{vectors} * V::width;
-      // Tiles have 2^n vectors, or 3.
-      const index_t usable = shared == left ? block.cols - j : least(block.cols - j, (left - shared) * V::width);
+      const index_t before_threes = left - vectors_in_threes(rows, left);
+      const int vectors = before_threes == 0 ? 3 : vectors_for(rows, left);
+      const index_t cols = before_threes == 0 ? block.cols - j : least(block.cols - j, before_threes * V::width);
+      // Without a division, which a small product would notice: the other widths are powers of two.
       const index_t whole =
-          vectors == 3 ? usable / (3 * V::width) : usable >> __builtin_ctzll(static_cast<std::uint64_t>(width));
+          vectors == 3 ? cols / V::width / 3 : cols / V::width >> __builtin_ctz(static_cast<unsigned>(vectors));
       const tile_region region = {first_row, strips, j, greatest(whole, 1),
-                                  whole > 0 ? V::width : usable - (width - V::width)};
+                                  whole > 0 ? V::width : cols - index_t{vectors - 1} * V::width};
       const tile_function tile = tile_of(rows, vectors, std::make_integer_sequence<int, most_rows * most_vectors>());
       adjacent && (masked || whole > 0) ? tile(block, region) : cover_buffered(tile, block, region, rows, vectors);
-      j += region.tiles * width;
+      j += region.tiles * vectors * V::width;
     }
   }
 

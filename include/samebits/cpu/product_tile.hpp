@@ -28,32 +28,56 @@ class register_tile {
  public:
   /// A strip of rows of A meets every tile of B in turn: B streams from the L2 cache, and C is visited in order. In
   /// `start` and `c` the columns must be adjacent.
-  static void cover(const block_product<T>& block, const tile_region& region) {
-    for (index_t strip = 0, i = region.first_row; strip < region.strips; ++strip, i += Rows) {
-      const T* a[Rows];
+  static void cover(const block_product<T>& given, const tile_region& region) {
+    cursor at = {&given, &region, 0, 0, {}};
+    for (; at.strip < at.region->strips; ++at.strip) {
       SAMEBITS_UNROLL
-      for (int r = 0; r < Rows; ++r) a[r] = block.row_of_a(i + r);
-      for (index_t tile = 0, j = region.first_col; tile < region.tiles; ++tile, j += column(Vectors)) {
-        T* const c = block.c.data + i * block.c.row_step + j;
-        const T* const b = block.b.data + (j >> panel_shift) * block.b.panel_step + (j & (panel_width<T> - 1));
+      for (int r = 0; r < Rows; ++r) at.a[r] = at.block->row_of_a(at.row() + r);
+      for (at.tile = 0; at.tile < at.region->tiles; ++at.tile) {
         V sums[Rows][Vectors];
         each([&](int r, int v) SAMEBITS_INLINE_LAMBDA { sums[r][v] = V::zero(); });
-        if (block.far) {
-          fetch_c(block, c);
-          const T* next[2] = {};
-          fetch_a(block, i + Rows, tile, next);
-          accumulate<true>(block, a, next, b, region.last_lanes, sums);
-        } else {
-          accumulate<false>(block, a, nullptr, b, region.last_lanes, sums);
-        }
-        join(block, i, j, c, Masked ? region.last_lanes : V::width, sums);
+        at.forget();
+        sum(at, sums);
+        at.forget();
+        join(*at.block, at.row(), at.col(), at.c(), Masked ? at.region->last_lanes : V::width, sums);
       }
     }
   }
 
  private:
   static constexpr bool fetches_a_in_loop = Rows == 6 && V::width == panel_width<T>;
-  static constexpr int panel_shift = sizeof(T) == 4 ? 4 : 3;
+
+  /// The loops' state stays in memory. The compiler would keep it in the vector registers that the sums need.
+  struct cursor {
+    const block_product<T>* block;
+    const tile_region* region;
+    index_t strip;
+    index_t tile;
+    const T* a[Rows];
+
+    SAMEBITS_INLINE void forget() { __asm__("" : "+m"(*this)); }
+    SAMEBITS_INLINE index_t row() const { return region->first_row + strip * Rows; }
+    SAMEBITS_INLINE index_t col() const { return region->first_col + tile * column(Vectors); }
+    SAMEBITS_INLINE T* c() const { return block->c.data + row() * block->c.row_step + col(); }
+  };
+
+  SAMEBITS_INLINE static void sum(const cursor& at, V (&sums)[Rows][Vectors]) {
+    const block_product<T>& block = *at.block;
+    const index_t within = at.col() & (panel_width<T> - 1);
+    operands next_k = {at.a, 0,
+                       block.b.data + (at.col() >> __builtin_ctz(panel_width<T>)) * block.b.panel_step + within};
+    if (!block.far) return accumulate<false>(block, next_k, block.depth, at.region->last_lanes, sums, nullptr, 0);
+    fetch_c(block, at.c());
+    const T* next_a[2] = {};
+    fetch_a(block, at.row() + Rows, at.tile, next_a);
+    // The last rows of B fetch the first ones of the next tile, which after a strip's last is its first again.
+    const index_t lead = least(tuning::b_rows_ahead, block.depth);
+    accumulate<true>(block, next_k, block.depth - lead, at.region->last_lanes, sums, next_a, lead * block.b.row_step);
+    const index_t tiles_on = at.tile + 1 == at.region->tiles && at.strip + 1 < at.region->strips ? -at.tile : 1;
+    const index_t to_next = tiles_on * (column(Vectors) / panel_width<T>)*block.b.panel_step;
+    accumulate<true>(block, next_k, lead, at.region->last_lanes, sums, next_a,
+                     to_next + (lead - block.depth) * block.b.row_step);
+  }
 
   SAMEBITS_INLINE static constexpr index_t column(int v) { return index_t{v} * V::width; }
   SAMEBITS_INLINE static constexpr bool starts_line(int v) { return column(v) % panel_width<T> == 0; }
@@ -92,28 +116,35 @@ class register_tile {
     }
   }
 
+  /// Where the next k is.
+  struct operands {
+    const T* const (&a)[Rows];
+    index_t a_offset;
+    const T* b;
+  };
+
+  /// `count` values of k. A single row has too many streams of B for prefetching them to pay.
   template <bool Prefetch>
-  SAMEBITS_INLINE static void accumulate(const block_product<T>& block, const T* const (&a)[Rows], const T* const* next,
-                                         const T* b_row, index_t last_lanes, V (&sums)[Rows][Vectors]) {
+  SAMEBITS_INLINE static void accumulate(const block_product<T>& block, operands& at, index_t count, index_t last_lanes,
+                                         V (&sums)[Rows][Vectors], const T* const* next_a, index_t b_ahead) {
     const index_t a_step = block.a.col_step;
     const index_t b_step = block.b.row_step;
     const index_t panel_step = block.b.panel_step;
-    index_t a_offset = 0;
-    for (index_t left = block.depth; left > 0; --left, a_offset += a_step, b_row = hidden_sum(b_row, b_step)) {
+    for (; count > 0; --count, at.a_offset += a_step, at.b = hidden_sum(at.b, b_step)) {
       if constexpr (Prefetch && fetches_a_in_loop) {
-        __builtin_prefetch(next[0] + a_offset, 0, 2);
-        __builtin_prefetch(next[1] + a_offset, 0, 2);
+        __builtin_prefetch(next_a[0] + at.a_offset, 0, 2);
+        __builtin_prefetch(next_a[1] + at.a_offset, 0, 2);
       }
       V b[Vectors];
       SAMEBITS_UNROLL
       for (int v = 0; v < Vectors; ++v) {
-        const T* const from = b_row + column(v) / panel_width<T> * panel_step + column(v) % panel_width<T>;
-        if (Rows > 1 && Prefetch && starts_line(v)) prefetch_past(from, tuning::b_ahead_bytes);
+        const T* const from = at.b + column(v) / panel_width<T> * panel_step + column(v) % panel_width<T>;
+        if (Prefetch && Rows > 1 && starts_line(v)) prefetch_past(from, b_ahead * size_of<T>);
         b[v] = load(from, v, last_lanes);
       }
       SAMEBITS_UNROLL
       for (int r = 0; r < Rows; ++r) {
-        const V element = V::load_broadcast(a[r] + a_offset);
+        const V element = V::load_broadcast(at.a[r] + at.a_offset);
         SAMEBITS_UNROLL
         for (int v = 0; v < Vectors; ++v) sums[r][v] = blocked_order::step(sums[r][v], element, b[v]);
       }
@@ -122,18 +153,24 @@ class register_tile {
 
   SAMEBITS_INLINE static void join(const block_product<T>& block, index_t i, index_t j, T* c, index_t lanes,
                                    const V (&sums)[Rows][Vectors]) {
-    const V alpha = V::load_broadcast(&block.alpha);
-    if (block.start.data == nullptr) {
+    alignas(line_bytes) static constexpr T zeros[column(Vectors)] = {};
+    const bool has_start = block.start.data != nullptr;
+    const index_t start_step = has_start ? block.start.row_step : 0;
+    const T* start = has_start ? block.start.data + i * start_step + j : zeros;
+    const auto start_of = [&](int r, int v) SAMEBITS_INLINE_LAMBDA {
+      if (r > 0 && v == 0) start = hidden_sum(start, start_step);
+      return load(start + column(v), v, lanes);
+    };
+    // The usual case leaves the multipliers to the next tile.
+    if (to_bits(block.alpha) == format<T>::one && (!has_start || to_bits(block.beta) == format<T>::one)) {
       return store(c, block.c.row_step, lanes, [&](int r, int v) SAMEBITS_INLINE_LAMBDA {
-        return blocked_order::join(V::zero(), alpha, sums[r][v]);
+        return blocked_order::join(start_of(r, v), sums[r][v]);
       });
     }
-    const V beta = V::load_broadcast(&block.beta);
-    const index_t start_step = block.start.row_step;
-    const T* start = block.start.data + i * start_step + j;
+    const V alpha = V::load_broadcast(&block.alpha);
+    const V beta = V::load_broadcast(has_start ? &block.beta : zeros);
     store(c, block.c.row_step, lanes, [&](int r, int v) SAMEBITS_INLINE_LAMBDA {
-      if (r > 0 && v == 0) start = hidden_sum(start, start_step);
-      return blocked_order::join(blocked_order::start(beta, load(start + column(v), v, lanes)), alpha, sums[r][v]);
+      return blocked_order::join(blocked_order::start(beta, start_of(r, v)), alpha, sums[r][v]);
     });
   }
 

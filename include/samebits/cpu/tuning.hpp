@@ -64,10 +64,13 @@ inline constexpr index_t tasks_per_thread = 4;
 /// With at most this many rows, a packed block would be used too little to repay a pass through the L2 cache.
 inline constexpr index_t few_rows = 12;
 
-/// How far ahead a tile prefetches B.
-inline constexpr index_t b_ahead_bytes = 1 << 10;
+/// How many rows of B a tile prefetches ahead, and how many cache lines of A a narrow one.
+inline constexpr index_t b_rows_ahead = 16;
+inline constexpr index_t a_lines_ahead = 4;
 /// Rows are shared out in multiples of this, which suits every kernel.
 inline constexpr index_t row_unit = 48;
+/// Up to this many rows, a product with a small B goes straight to the tiles.
+inline constexpr index_t small_product_rows = 128;
 /// Rows of A that are copied at once (MC), when their elements are not adjacent.
 inline constexpr index_t copied_rows = 48;
 /// With at most this many columns, the vectors run down the rows.

@@ -81,6 +81,7 @@ class exact_product {
     const matrix_view<const bool> wanted = strided(unsettled_ + row * side + col, rows, cols, side, 1);
     const auto for_each_wanted = [&](auto visit) {  // NOLINT(misc-no-recursion)
       for (index_t i = 0; i < rows; ++i) {
+        if (__builtin_memchr(&wanted(i, 0), 1, static_cast<std::size_t>(cols)) == nullptr) continue;
         for (index_t j = 0; j < cols; ++j) {
           if (wanted(i, j)) visit(i, j);
         }

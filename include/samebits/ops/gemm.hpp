@@ -96,8 +96,9 @@ SAMEBITS_INLINE void multiply_unpacked(const team& allowed, product<T> whole, co
                                        blocked_t /*method*/) {
   const auto& kernels = kernels_for<product_kernels<T>>(allowed.target());
   const index_t small = allowed.sizes().small_b_bytes / size_of<T>;
-  if (is_trivial(whole) || whole.depth > blocked_order::depth || whole.rows > 128 || whole.cols < panel_width<T> ||
-      b.col_step != 1 || whole.c.col_step != 1 || greatest(absolute(b.row_step), whole.cols) * whole.depth > small ||
+  if (is_trivial(whole) || whole.depth > blocked_order::depth || whole.rows > tuning::small_product_rows ||
+      whole.cols < panel_width<T> || b.col_step != 1 || whole.c.col_step != 1 ||
+      greatest(absolute(b.row_step), whole.cols) * whole.depth > small ||
       !(kernels.masks_columns || whole.cols % panel_width<T> == 0)) {
     return multiply_by_shape<T>(allowed, {whole, b});
   }

@@ -54,7 +54,7 @@ struct packed_linear {
   }
 
   /// y = x * W^T + bias. `y` may include the padding, which is then unspecified. If `x_rows` is not null, it has the
-  /// offset of each row of x. It needs no scratch.
+  /// offset of each row of x. `backwards` takes the blocks of columns from the last. It needs no scratch.
   void apply(const team& allowed, const matrix_view<const T>& x, const matrix_view<T>& y,
              const index_t* x_rows = nullptr, bool backwards = false) const {
     const auto& kernels = kernels_for<product_kernels<T>>(allowed.target());
@@ -68,7 +68,7 @@ struct packed_linear {
       return run_narrow<T>(threads, whole, {block<const T>(0, 0).data, padded_outputs(), 1});
     }
     // A single strip of rows uses each weight once, so it reads them in the order that they lie in.
-    const bool in_order = whole.rows <= 6 && inputs > blocked_order::depth;
+    const bool in_order = whole.rows <= tiles_for(allowed.target()).rows && inputs > blocked_order::depth;
     const product_cut cut(threads, whole,
                           in_order ? whole.cols : block_columns<T>(threads.sizes(), whole.cols, inputs));
     threads.run(cut.tasks(), [&](index_t turn, index_t /*worker*/) {

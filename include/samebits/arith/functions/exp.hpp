@@ -25,7 +25,7 @@ struct exp_function : keeps_nan {
   SAMEBITS_HD static estimate<D> for_double(D x) {
     const auto negative = less(x, D::zero());
     const two_parts<D> value = exp_in_two_parts(x, D::select(negative, D::broadcast(128), D::broadcast(-128)));
-    return {value, value.high * D::broadcast(0x1p-75),
+    return {value, exp_error_of(value.high),
             D::select(negative, D::broadcast(small_factor), D::broadcast(1 / small_factor))};
   }
 

@@ -68,6 +68,12 @@ SAMEBITS_HD two_parts<D> exp_in_two_parts(D x, D shift) {
   return {result.high * scale, result.low * scale};
 }
 
+/// A bound for a value with the error of exp_in_two_parts. The floor keeps it normal, since subnormals are slow.
+template <class D>
+SAMEBITS_HD D exp_error_of(D value) {
+  return larger(value, D::broadcast(0x1p-920)) * D::broadcast(0x1p-75);
+}
+
 /// With a relative error below 2^-100, where the low parts are within a few ulps of the high ones.
 template <class D>
 SAMEBITS_HD two_parts<D> two_part_quotient(two_parts<D> a, two_parts<D> b) {

@@ -33,7 +33,7 @@ struct sigmoid_function : keeps_nan {
     const auto negative = less(x, D::zero());
     const two_parts<D> value = two_part_quotient<D>(
         {D::select(negative, scaled.high, one), D::select(negative, scaled.low, D::zero())}, denominator);
-    return {value, value.high * D::broadcast(0x1p-75), D::select(negative, D::broadcast(small_factor), one)};
+    return {value, exp_error_of(value.high), D::select(negative, D::broadcast(small_factor), one)};
   }
 
   template <real T>

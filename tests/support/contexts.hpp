@@ -1,9 +1,12 @@
-// Contexts that make small work take the paths of large work.
+// The contexts that tests run on, and ones that make small work take the paths of large work.
 #pragma once
 
 #include <samebits/context.hpp>
 
 namespace test {
+
+/// One for each ISA that this executable tests, best first. Some with several threads may follow.
+const std::vector<samebits::context>& contexts();
 
 /// Every block as small as it can be, and any work worth a thread.
 inline constexpr samebits::detail::block_sizes tiny_blocks = {1, 1, 1, 1};
