@@ -84,6 +84,7 @@ TEST_CASE("linear refuses wrong shapes and overlap, and writes nothing") {
   const auto at = [&](int offset, int rows, int cols) { return sb::row_major(memory.data() + offset, rows, cols); };
   const sb::linear<float> layer(at(0, 3, 4));
   CHECK_REFUSED(sb::linear<float>(at(0, 3, 4), at(20, 1, 4).row(0)), "bias is 4 long, but must be 3 long");
+  CHECK_REFUSED(sb::linear<float>(sb::strided(memory.data(), index_t{1} << 62, 0, 0, 0)), "too large");
   CHECK_REFUSED(layer(at(20, 2, 5), at(50, 2, 3)), "X is 2 x 5, but must be 2 x 4");
   CHECK_REFUSED(layer(at(20, 2, 4), at(50, 3, 3)), "Y is 3 x 3, but must be 2 x 3");
   CHECK_REFUSED(layer(at(20, 2, 4), at(27, 2, 3)), "Y is 2 x 3 and X is 2 x 4: they overlap");

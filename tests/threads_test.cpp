@@ -2,10 +2,12 @@
 
 #include <atomic>
 #include <cfenv>
+#include <samebits/gemm.hpp>
 #include <samebits/gru.hpp>
 #include <samebits/math.hpp>
 #include <samebits/sum.hpp>
 #include <thread>
+#include <utility>
 
 #include "support/contexts.hpp"
 #include "support/gru_model.hpp"
@@ -197,6 +199,30 @@ TEST_CASE("each allocation that fails gives an error, writes nothing, and leaves
     }
   }
   CHECK(failures > std::ssize(test::workload()));
+}
+
+TEST_CASE("a product's scratch is small beside a large result, for any number of threads") {
+  const float one = 1;
+  constexpr index_t rows = 4096;
+  constexpr index_t cols = 256;
+  auto c = test::filled<float>(rows * cols);
+  for (const index_t threads : {15, 16, 64, 200}) {
+    // The scratch is taken before any part runs.
+    const sb::context ctx({.threads = threads, .executor = [](index_t /*count*/, const sb::task& /*task*/) {
+                             throw std::range_error("stop");
+                           }});
+    std::size_t bytes = 0;
+    std::jthread([&] {
+      test::error_of<std::range_error>([&] {
+        sb::gemm(ctx, sb::strided(&one, rows, 16384, 0, 0), sb::strided(&one, 16384, cols, 0, 0),
+                 sb::row_major(c.data(), rows, cols));
+      });
+      bytes = test::allocated().bytes;
+    }).join();
+    CAPTURE(threads);
+    CHECK(bytes > 0);
+    CHECK(std::cmp_less(bytes, threads << 20));
+  }
 }
 
 TEST_CASE("an executor that leaves a part out gets an error") {

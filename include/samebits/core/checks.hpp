@@ -92,18 +92,22 @@ class argument {
   SAMEBITS_INLINE void locate(std::uintptr_t address) {
     place_.low = place_.high = address;
     if ((size(0) | size(1) | size(2)) < 0) refuse_alone("a size must not be negative");
-    if (size(0) == 0 || size(1) == 0 || size(2) == 0) return;
-    if (address == 0) refuse_alone("its pointer is null");
-    // Far beyond any memory, and small enough that sums of offsets cannot overflow.
+    // Far beyond any memory, and small enough that sums of offsets cannot overflow. An empty view's other sizes can
+    // still decide an allocation.
     constexpr index_t limit = index_t{1} << 56;
+    constexpr const char* too_large = "its sizes or strides are too large to address";
     index_t count = 1;
     SAMEBITS_UNROLL
     for (int i = 3 - Rank; i < 3; ++i) {
+      if (__builtin_mul_overflow(count, greatest(size(i), 1), &count) || count > limit) refuse_alone(too_large);
+    }
+    if (size(0) == 0 || size(1) == 0 || size(2) == 0) return;
+    if (address == 0) refuse_alone("its pointer is null");
+    SAMEBITS_UNROLL
+    for (int i = 3 - Rank; i < 3; ++i) {
       index_t reach = 0;
-      if (__builtin_mul_overflow(count, size(i), &count) || count > limit ||
-          __builtin_mul_overflow(size(i) - 1, place_.axes[i].step, &reach) || reach > limit || reach < -limit) {
-        refuse_alone("its sizes or strides are too large to address");
-      }
+      if (__builtin_mul_overflow(size(i) - 1, place_.axes[i].step, &reach) || reach > limit || reach < -limit)
+        refuse_alone(too_large);
       (reach < 0 ? place_.low : place_.high) += static_cast<std::uintptr_t>(reach * place_.element_bytes);
     }
     place_.high += static_cast<std::uintptr_t>(place_.element_bytes);

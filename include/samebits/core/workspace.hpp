@@ -11,7 +11,7 @@ namespace detail {
 struct workspace_access;
 }
 
-/// Made by a layer's `prepare`. A call that is given one allocates nothing. It serves one call at a time.
+/// Made by a layer's `prepare`. A call on one thread that is given one allocates nothing. It serves one call at a time.
 class workspace {
  public:
   SAMEBITS_INLINE workspace() = default;

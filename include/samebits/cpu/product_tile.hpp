@@ -74,7 +74,8 @@ class register_tile {
     const index_t lead = least(tuning::b_rows_ahead, block.depth);
     accumulate<true>(block, next_k, block.depth - lead, at.region->last_lanes, sums, next_a, lead * block.b.row_step);
     const index_t tiles_on = at.tile + 1 == at.region->tiles && at.strip + 1 < at.region->strips ? -at.tile : 1;
-    const index_t to_next = tiles_on * (column(Vectors) / panel_width<T>)*block.b.panel_step;
+    constexpr index_t panels = column(Vectors) / panel_width<T>;
+    const index_t to_next = tiles_on * panels * block.b.panel_step;
     accumulate<true>(block, next_k, lead, at.region->last_lanes, sums, next_a,
                      to_next + (lead - block.depth) * block.b.row_step);
   }

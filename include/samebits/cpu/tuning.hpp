@@ -79,6 +79,8 @@ inline constexpr index_t few_columns = 8;
 inline constexpr index_t streamed_rows = 4;
 /// From this depth on, the vectors of a product with few outputs run across the blocks of k.
 inline constexpr index_t long_depth = 2048;
+/// Up to this many outputs, threads may share out the blocks of k.
+inline constexpr index_t deep_outputs = 8192;
 /// Packed weights of at most this many panels are kept as plain rows.
 inline constexpr index_t plain_row_panels = 12;
 

@@ -81,7 +81,9 @@ __attribute__((noinline)) void multiply_by_shape(const team& allowed, oriented_p
   if (multiply_thin(threads, p)) return;
   if (prefers_transposed(whole)) p.transpose();
   const product_cut cut(threads, whole, block_columns<T>(threads.sizes(), whole.cols, whole.depth));
-  if (deep && cut.tasks() < threads.threads()) return multiply_deep(threads, p);
+  // Each block of k then needs a copy of C, so C must be small.
+  if (deep && 2 * cut.tasks() <= threads.threads() && whole.rows * whole.cols <= tuning::deep_outputs)
+    return multiply_deep(threads, p);
   const auto part = [&](index_t task) SAMEBITS_INLINE_LAMBDA {
     return oriented_product<T>{cut.part(whole, task), p.b.from(0, cut.first_col(task))};
   };
