@@ -207,20 +207,27 @@ struct instructions {
     __asm__("vcvtps2pd {%1, %0|%0, %1}" : "=v"(high) : "v"(halves[1]));
   }
 
-  /// The halves are joined in assembly too, since GCC would clear the top of each first.
   SAMEBITS_INLINE static floats narrow(doubles low, doubles high) {
-    floats all;
     half_floats upper;
     __asm__("vcvtpd2ps {%1, %0|%0, %1}" : "=v"(upper) : "v"(high));
+#if !defined(__clang__)
+    // GCC would clear the top of each half before it joins them. Clang need not, and misprints %t for some registers.
     if constexpr (Bytes == 64) {
+      floats all;
       __asm__("vcvtpd2ps {%1, %t0|%t0, %1}" : "=v"(all) : "v"(low));
       __asm__("vinsertf64x4 {$1, %1, %0, %0|%0, %0, %1, 1}" : "+v"(all) : "v"(upper));
-    } else {
-      __asm__("vcvtpd2ps {%1, %x0|%x0, %1}" : "=x"(all) : "x"(low));
-      if constexpr (Bytes == 32) __asm__("vinsertf128 {$1, %1, %0, %0|%0, %0, %1, 1}" : "+x"(all) : "x"(upper));
-      if constexpr (Bytes == 16) __asm__("vmovlhps {%1, %0, %0|%0, %0, %1}" : "+x"(all) : "x"(upper));
+      return all;
     }
-    return all;
+#endif
+    half_floats lower;
+    __asm__("vcvtpd2ps {%1, %0|%0, %1}" : "=v"(lower) : "v"(low));
+    if constexpr (Bytes == 16) {
+      return __builtin_shufflevector(lower, upper, 0, 1, 4, 5);
+    } else if constexpr (Bytes == 32) {
+      return __builtin_shufflevector(lower, upper, 0, 1, 2, 3, 4, 5, 6, 7);
+    } else {
+      return __builtin_shufflevector(lower, upper, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15);
+    }
   }
 
   SAMEBITS_INLINE static floats low_words(doubles a, doubles b) {
