@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <numeric>
 
 namespace bench {
 namespace {
@@ -64,18 +65,18 @@ void record_differences(const std::string& case_name, differences found) { diffe
 
 std::vector<report_line> report_lines(const timings& times) {
   std::vector<report_line> lines;
-  double sum_of_logs = 0;
-  int in_group = 0;
-  for (std::size_t i = 0; i < rows.size(); ++i) {
-    const row& r = rows[i];
-    if (times.contains(r.work + "/samebits")) {
-      const double ratio = lines.emplace_back(line_of(r, times)).ratio;
-      if (!r.group.empty() && !std::isnan(ratio)) sum_of_logs += std::log(ratio), ++in_group;
+  std::map<std::string, std::vector<double>> logs_by_group;
+  for (auto r = rows.begin(); r != rows.end(); ++r) {
+    std::vector<double>& logs = logs_by_group[r->group];
+    if (times.contains(r->work + "/samebits")) {
+      const double ratio = lines.emplace_back(line_of(*r, times)).ratio;
+      if (!r->group.empty() && !std::isnan(ratio)) logs.push_back(std::log(ratio));
     }
-    if (in_group == 0 || (i + 1 < rows.size() && rows[i + 1].group == r.group)) continue;
-    lines.push_back({r.group + ", mean", "", std::exp(sum_of_logs / in_group), r.group_aim, "",
-                     "geometric mean of " + std::to_string(in_group) + " rows"});
-    sum_of_logs = in_group = 0;
+    if (logs.empty() || std::any_of(r + 1, rows.end(), [&](const row& later) { return later.group == r->group; }))
+      continue;
+    const double mean = std::accumulate(logs.begin(), logs.end(), 0.0) / static_cast<double>(logs.size());
+    lines.push_back({r->group + ", mean", "", std::exp(mean), r->group_aim, "",
+                     "geometric mean of " + std::to_string(logs.size()) + " rows"});
   }
   return lines;
 }

@@ -111,6 +111,8 @@ foreach(build headers-Ofast aarch64-dispatch-xsimd-14)
 endforeach()
 add_script("build: mixed flags" builds builds/mix_flags ${work}/mixed ${SAMEBITS_XSIMD_INCLUDE_DIR})
 add_script("build: device code" builds builds/device_arith ${work}/device)
+add_script("the register tiles do not spill" code builds/spills $<TARGET_FILE:samebits_dispatch>
+           ${CMAKE_CXX_COMPILER_ID}-${CMAKE_CXX_COMPILER_VERSION})
 add_script("planted faults are noticed" slow slow/planted_faults ${work}/faults)
 if(SAMEBITS_EXAMPLES)
   add_script("the main example, and SAMEBITS_ISA" examples builds/environment $<TARGET_FILE:batches>)

@@ -62,7 +62,7 @@ void add_case(const std::string& name, std::function<task()> prepare, const std:
 void set_flags(const std::vector<std::string>& flags) {
   // Google Benchmark keeps a pointer to the first.
   static std::vector<std::string> all;
-  all = {"bench/run", "--benchmark_enable_random_interleaving=true", "--benchmark_repetitions=25",
+  all = {"bench/run", "--benchmark_enable_random_interleaving=true", "--benchmark_repetitions=15",
          "--benchmark_min_time=0.01"};
   all.insert(all.end(), flags.begin(), flags.end());
   std::vector<char*> arguments;

@@ -29,7 +29,7 @@ class register_tile {
   /// A strip of rows of A meets every tile of B in turn: B streams from the L2 cache, and C is visited in order. In
   /// `start` and `c` the columns must be adjacent.
   static void cover(const block_product<T>& given, const tile_region& region) {
-    cursor at = {&given, &region, 0, 0, {}};
+    cursor at = {&given, &region, 0, 0, {}, {}};
     for (; at.strip < at.region->strips; ++at.strip) {
       SAMEBITS_UNROLL
       for (int r = 0; r < Rows; ++r) at.a[r] = at.block->row_of_a(at.row() + r);
@@ -54,6 +54,7 @@ class register_tile {
     index_t strip;
     index_t tile;
     const T* a[Rows];
+    const T* next_a[2];
 
     SAMEBITS_INLINE void forget() { __asm__("" : "+m"(*this)); }
     SAMEBITS_INLINE index_t row() const { return region->first_row + strip * Rows; }
@@ -61,23 +62,36 @@ class register_tile {
     SAMEBITS_INLINE T* c() const { return block->c.data + row() * block->c.row_step + col(); }
   };
 
-  SAMEBITS_INLINE static void sum(const cursor& at, V (&sums)[Rows][Vectors]) {
+  /// Where the next k is.
+  struct operands {
+    const T* const (&a)[Rows];
+    index_t a_offset;
+    const T* b;
+  };
+
+  SAMEBITS_INLINE static void sum(cursor& at, V (&sums)[Rows][Vectors]) {
     const block_product<T>& block = *at.block;
     const index_t within = at.col() & (panel_width<T> - 1);
     operands next_k = {at.a, 0,
                        block.b.data + (at.col() >> __builtin_ctz(panel_width<T>)) * block.b.panel_step + within};
     if (!block.far) return accumulate<false>(block, next_k, block.depth, at.region->last_lanes, sums, nullptr, 0);
     fetch_c(block, at.c());
-    const T* next_a[2] = {};
-    fetch_a(block, at.row() + Rows, at.tile, next_a);
+    fetch_a(block, at.row() + Rows, at.tile, at.next_a);
     // The last rows of B fetch the first ones of the next tile, which after a strip's last is its first again.
     const index_t lead = least(tuning::b_rows_ahead, block.depth);
-    accumulate<true>(block, next_k, block.depth - lead, at.region->last_lanes, sums, next_a, lead * block.b.row_step);
-    const index_t tiles_on = at.tile + 1 == at.region->tiles && at.strip + 1 < at.region->strips ? -at.tile : 1;
+    accumulate<true>(block, next_k, block.depth - lead, at.region->last_lanes, sums, at.next_a,
+                     lead * block.b.row_step);
+    at.forget();
+    sum_last_rows(at, next_k, sums);
+  }
+
+  SAMEBITS_INLINE static void sum_last_rows(const cursor& at, operands& next_k, V (&sums)[Rows][Vectors]) {
+    const block_product<T>& block = *at.block;
     constexpr index_t panels = column(Vectors) / panel_width<T>;
-    const index_t to_next = tiles_on * panels * block.b.panel_step;
-    accumulate<true>(block, next_k, lead, at.region->last_lanes, sums, next_a,
-                     to_next + (lead - block.depth) * block.b.row_step);
+    const index_t lead = least(tuning::b_rows_ahead, block.depth);
+    const index_t tiles_on = at.tile + 1 == at.region->tiles && at.strip + 1 < at.region->strips ? -at.tile : 1;
+    const index_t ahead = tiles_on * panels * block.b.panel_step + (lead - block.depth) * block.b.row_step;
+    accumulate<true>(block, next_k, lead, at.region->last_lanes, sums, at.next_a, ahead);
   }
 
   SAMEBITS_INLINE static constexpr index_t column(int v) { return index_t{v} * V::width; }
@@ -117,19 +131,13 @@ class register_tile {
     }
   }
 
-  /// Where the next k is.
-  struct operands {
-    const T* const (&a)[Rows];
-    index_t a_offset;
-    const T* b;
-  };
-
   /// `count` values of k. A single row has too many streams of B for prefetching them to pay.
   template <bool Prefetch>
   SAMEBITS_INLINE static void accumulate(const block_product<T>& block, operands& at, index_t count, index_t last_lanes,
                                          V (&sums)[Rows][Vectors], const T* const* next_a, index_t b_ahead) {
-    const index_t a_step = block.a.col_step;
-    const index_t b_step = block.b.row_step;
+    // In memory, for want of general registers. The compiler would take vector ones instead, and spill a vector.
+    const volatile index_t a_step = block.a.col_step;
+    const volatile index_t b_step = block.b.row_step;
     const index_t panel_step = block.b.panel_step;
     for (; count > 0; --count, at.a_offset += a_step, at.b = hidden_sum(at.b, b_step)) {
       if constexpr (Prefetch && fetches_a_in_loop) {
