@@ -77,7 +77,7 @@ void compare(const row& described, MakeProblem make_problem, maker<Problem> ours
           if (make != ours) require_close(name, problem->out, expected);
           return work;
         },
-        described.single_threaded.empty() ? described.work : described.single_threaded);
+        described.round());
   };
   add("samebits", ours);
   add_row(described);

@@ -12,6 +12,7 @@ void add_product_row(row described, index_t m, index_t n, index_t k, weights for
                      maker<gemm_problem<T>> ours = our_product<T>, yardstick<gemm_problem<T>> instead = {}) {
   described.peak_runs = static_cast<double>(m * n * k) * sizeof(T) / peak_bytes / threads;
   const auto make = [=] { return std::make_shared<gemm_problem<T>>(gemm_problem<T>{m, n, k, form, threads}); };
+  add_case(peak_case(described), [] { return run_at_peak; }, described.round());
   compare(described, make, ours, instead);
 }
 
@@ -60,7 +61,6 @@ void add_build_rows() {
 }  // namespace
 
 void add_product_rows() {
-  add_case(peak_case, [] { return run_at_peak; }, "gemm float 256");
   add_square_rows<float>("float");
   add_square_rows<double>("double");
   add_shape_rows();

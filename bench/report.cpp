@@ -46,9 +46,9 @@ report_line line_of(const row& r, const timings& times) {
     line.ratio =
         r.single_threaded.empty() ? ratio_for(r.aim, fastest / ours.median) : speed_up("samebits") / speed_up(who);
   }
-  if (r.peak_runs > 0 && times.contains(peak_case))
+  if (r.peak_runs > 0 && times.contains(peak_case(r)))
     line.share_of_peak =
-        std::to_string(std::lround(100 * r.peak_runs * times.at(peak_case).median / ours.median)) + "%";
+        std::to_string(std::lround(100 * r.peak_runs * times.at(peak_case(r)).median / ours.median)) + "%";
   return line;
 }
 

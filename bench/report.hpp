@@ -26,13 +26,16 @@ struct row {
   /// Rows with the same text here also share a geometric mean.
   std::string group = {};
   target group_aim = {};
-  /// Of a product: how many runs of the case `peak_case` its multiply-adds come to.
+  /// Of a product: how many runs of its `peak_case` its multiply-adds come to.
   double peak_runs = 0;
   /// If not empty, the target is on each library's speed-up over that row.
   std::string single_threaded = {};
+
+  const std::string& round() const { return single_threaded.empty() ? work : single_threaded; }
 };
 
-inline constexpr const char* peak_case = "gemm peak/FMA";
+/// Each product has its own, since a shared machine's peak changes from one round to the next.
+inline std::string peak_case(const row& product) { return product.work + " peak/FMA"; }
 
 /// Between per-sample and batched evaluation.
 struct differences {

@@ -4,6 +4,8 @@
 // the rows of B and C.
 #pragma once
 
+#include <type_traits>
+
 #include "samebits/arith/blocked.hpp"
 #include "samebits/cpu/addresses.hpp"
 #include "samebits/cpu/interface/product.hpp"
@@ -136,8 +138,9 @@ class register_tile {
   SAMEBITS_INLINE static void accumulate(const block_product<T>& block, operands& at, index_t count, index_t last_lanes,
                                          V (&sums)[Rows][Vectors], const T* const* next_a, index_t b_ahead) {
     // In memory, for want of general registers. The compiler would take vector ones instead, and spill a vector.
-    const volatile index_t a_step = block.a.col_step;
-    const volatile index_t b_step = block.b.row_step;
+    using step = std::conditional_t<fetches_a_in_loop, volatile index_t, index_t>;
+    const step a_step = block.a.col_step;
+    const step b_step = block.b.row_step;
     const index_t panel_step = block.b.panel_step;
     for (; count > 0; --count, at.a_offset += a_step, at.b = hidden_sum(at.b, b_step)) {
       if constexpr (Prefetch && fetches_a_in_loop) {
