@@ -102,11 +102,10 @@ function(add_script name label)
 endfunction()
 
 set(work ${CMAKE_CURRENT_BINARY_DIR}/builds)
-foreach(build headers-O0 fetched-xsimd-14-Ofast headers-no-flags-older-cpus dispatch-older-cpus
-        dispatch-installed-clang-Ofast parents-xsimd-14-clang-19-Ofast aarch64-headers-Ofast)
+foreach(build headers-O0 fetched-xsimd-14-Ofast dispatch-older-cpus parents-xsimd-14-clang-19-Ofast aarch64-headers-Ofast)
   add_script("build: ${build}" builds builds/conform ${work} ${build})
 endforeach()
-foreach(build headers-Ofast aarch64-dispatch-xsimd-14)
+foreach(build headers-Ofast headers-no-flags-older-cpus dispatch-installed-clang-Ofast aarch64-dispatch-xsimd-14)
   add_script("build: ${build}" slow builds/conform ${work} ${build})
 endforeach()
 add_script("build: mixed flags" builds builds/mix_flags ${work}/mixed ${SAMEBITS_XSIMD_INCLUDE_DIR})
