@@ -52,7 +52,8 @@ need_toolchain() {
 
 need_test_libraries() {
   need_debian 'catch2=<catch2/catch.hpp>' 'libboost-dev=<boost/multiprecision/cpp_bin_float.hpp>' \
-    'nlohmann-json3-dev=<nlohmann/json.hpp>' 'libtbb-dev=<oneapi/tbb.h>'
+    'nlohmann-json3-dev=<nlohmann/json.hpp>' 'libtbb-dev=<oneapi/tbb.h>' \
+    libboost-context-dev=/usr/share/doc/libboost-context-dev
 }
 
 need_bench_libraries() {
@@ -64,10 +65,43 @@ need_bench_libraries() {
 # configure NAME CMAKE_ARGUMENT... sets up $build_root/NAME.
 configure() {
   local log
-  log=$(cmake -S "$root" -B "$build_root/$1" -G Ninja -DCMAKE_EXPORT_COMPILE_COMMANDS=ON "${@:2}" 2>&1) && return 0
+  command -v ninja >/dev/null && export CMAKE_GENERATOR=Ninja
+  log=$(cmake -S "$root" -B "$build_root/$1" -DCMAKE_EXPORT_COMPILE_COMMANDS=ON "${@:2}" 2>&1) && return 0
   echo "$log" >&2
   return 1
 }
 
 # build NAME [TARGET] keeps standard output for the program that is then run.
 build() { cmake --build "$build_root/$1" --parallel "$(nproc)" --target "${2:-all}" >&2; }
+
+has_nvcc() {
+  command -v nvcc >/dev/null || PATH+=:/usr/local/cuda/bin
+  command -v nvcc >/dev/null
+}
+
+# All that the GPU's programs need beside the toolkit and CMake. A machine without a network takes a copy.
+dependencies=${SAMEBITS_DEPENDENCIES:-$root/.dependencies}
+
+fetch_dependencies() {
+  need_toolchain
+  need_debian 'catch2=<catch2/catch.hpp>'
+  mkdir -p "$dependencies/include"
+  local header
+  for header in xsimd/xsimd.hpp catch2/catch.hpp; do
+    header=$(echo "#include <$header>" | "${CXX:-c++}" -std=c++20 -x c++ -M - | grep -om1 "[^ ]*/$header")
+    cp -rL "$(dirname "$header")" "$dependencies/include"
+  done
+  say "the headers are in $dependencies"
+}
+
+# build_for_gpu TARGET... builds in $build_root/gpu, for this machine's GPU if it has one. Without nvcc it exits.
+build_for_gpu() {
+  has_nvcc || { echo "SKIPPED: nvcc is missing" && exit 0; }
+  [[ -d $dependencies/include ]] || fetch_dependencies
+  local architecture
+  architecture=$(nvidia-smi --query-gpu=compute_cap --format=csv,noheader 2>/dev/null | head -n 1 | tr -d .) || true
+  [[ $architecture =~ ^[0-9]+$ ]] || architecture=80
+  configure gpu -DSAMEBITS_GPU=ON -DSAMEBITS_EXAMPLES=ON -DCMAKE_PREFIX_PATH="$dependencies" \
+    -DCMAKE_CUDA_ARCHITECTURES="$architecture" -DCMAKE_CUDA_FLAGS=-O1
+  cmake --build "$build_root/gpu" --parallel "$(nproc)" --target "$@" >&2
+}

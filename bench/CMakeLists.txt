@@ -15,10 +15,12 @@ target_link_libraries(realtime PRIVATE bench_support)
 
 add_executable(tradeoff_report tradeoff/cases.cpp tradeoff/column.cpp tradeoff/gru_cases.cpp tradeoff/main.cpp
                tradeoff/numbers.cpp tradeoff/plot.cpp tradeoff/report.cpp tradeoff/table.cpp tradeoff/text.cpp)
+samebits_compile_together(tradeoff_report 9)
 target_link_libraries(tradeoff_report PRIVATE bench_support nlohmann_json::nlohmann_json)
 
 add_executable(peers peers.cpp exact_product_rows.cpp function_rows.cpp gru_rows.cpp product_rows.cpp report.cpp
                report_plot.cpp sum_rows.cpp)
+samebits_compile_together(peers 8)
 target_link_libraries(peers PRIVATE bench_support)
 
 # Sources with flags of their own. The linker keeps the earliest copy of a shared function, which has none.

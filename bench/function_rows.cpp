@@ -9,11 +9,11 @@ namespace {
 namespace sb = samebits;
 
 /// Enough that the rare slow paths take their share.
-constexpr index_t count = 32768;
+constexpr index_t function_length = 32768;
 
 template <class T>
 buffer<T> usual_arguments(function f) {
-  buffer<T> x = normal<T>(1, count, 2);
+  buffer<T> x = normal<T>(1, function_length, 2);
   for (T& value : x) value = f == function::log ? std::exp(value) : value;
   return x;
 }
@@ -63,7 +63,7 @@ void add_rows_of(function f, const std::string& name, double least_speed, yardst
   for (const auto& [kind, first, second] :
        {std::tuple<const char*, T, T>{"saturated", -1000, 1000}, {"zero and NaN", 0, NAN}}) {
     const auto make = [f, a = first, b = second] {
-      buffer<T> x = zeros<T>(count);
+      buffer<T> x = zeros<T>(function_length);
       for (std::size_t i = 0; i < x.size(); ++i) x[i] = i % 2 == 0 ? a : b;
       return std::make_shared<function_problem<T>>(function_problem<T>{f, x});
     };

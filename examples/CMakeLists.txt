@@ -8,3 +8,8 @@ find_package(nlohmann_json 3 QUIET)
 if(nlohmann_json_FOUND)
   target_link_libraries(pronounce PRIVATE nlohmann_json::nlohmann_json)
 endif()
+
+if(SAMEBITS_GPU)
+  add_executable(cuda cuda.cu)
+  target_link_libraries(cuda PRIVATE samebits::dispatch)
+endif()

@@ -9,12 +9,14 @@ set(SAMEBITS_DATA_DIR "${PROJECT_SOURCE_DIR}/../shared/data" CACHE PATH "Public 
 set(SAMEBITS_NEW_XSIMD "" CACHE PATH "A prefix with xsimd 14, tested beside the installed version")
 
 include_directories(.)
-add_compile_options(-Werror)
-target_compile_options(samebits_dispatch PRIVATE -Werror)
+target_compile_options(samebits_dispatch PRIVATE ${warnings})
 set(sanitizers -fsanitize=address,undefined -fno-sanitize-recover=all)
 
-add_library(test_support STATIC support/main.cpp support/harness.cpp reference/exact.cpp reference/functions.cpp)
-target_link_libraries(test_support PUBLIC samebits_headers Catch2::Catch2 Boost::headers nlohmann_json::nlohmann_json)
+add_library(catch_main STATIC support/main.cpp)
+target_link_libraries(catch_main PUBLIC Catch2::Catch2)
+
+add_library(test_support STATIC support/harness.cpp reference/exact.cpp reference/functions.cpp)
+target_link_libraries(test_support PUBLIC samebits_headers catch_main Boost::headers nlohmann_json::nlohmann_json)
 target_link_options(test_support PUBLIC LINKER:--wrap=pthread_mutex_lock,--wrap=pthread_mutex_trylock
                     LINKER:--wrap=__cxa_guard_acquire,--wrap=__cxa_thread_atexit)
 target_compile_definitions(test_support PUBLIC SAMEBITS_DISPATCH SAMEBITS_TESTS_DIR="${CMAKE_CURRENT_SOURCE_DIR}"
@@ -32,6 +34,7 @@ add_library(test_cases OBJECT
   gru_calls_test.cpp gru_test.cpp interop/executors_test.cpp io/safetensors_test.cpp lanes_test.cpp linear_test.cpp
   math_test.cpp models_test.cpp rows_test.cpp statistics_test.cpp sum_test.cpp support/workload.cpp threads_test.cpp
   tradeoff_test.cpp views_test.cpp ${report_sources})
+samebits_compile_together(test_cases 11)
 target_include_directories(test_cases PRIVATE ../bench)
 target_link_libraries(test_cases PUBLIC test_support)
 target_compile_options(test_cases PRIVATE -Og ${sanitizers})
@@ -74,7 +77,10 @@ target_link_libraries(race_tests PRIVATE race_kernels test_support samebits::dis
 # ThreadSanitizer cannot start under the address randomisation of newer kernels.
 add_test(NAME "ThreadSanitizer is clean" COMMAND sh -c "setarch -R true && exec setarch -R \"$@\"; exec \"$@\"" sh $<TARGET_FILE:race_tests> [races])
 
+add_subdirectory(gpu/emulator)
+
 add_executable(slow_tests slow/all_floats_test.cpp slow/many_doubles_test.cpp slow/many_terms_test.cpp)
+samebits_compile_together(slow_tests 3)
 target_compile_options(slow_tests PRIVATE -O2)
 target_link_libraries(slow_tests PRIVATE test_support usable_contexts samebits::dispatch)
 catch_discover_tests(slow_tests PROPERTIES LABELS slow TIMEOUT 7200)
@@ -102,14 +108,18 @@ function(add_script name label)
 endfunction()
 
 set(work ${CMAKE_CURRENT_BINARY_DIR}/builds)
-foreach(build headers-O0 fetched-xsimd-14-Ofast dispatch-older-cpus parents-xsimd-14-clang-19-Ofast aarch64-headers-Ofast)
+foreach(build parents-xsimd-14-clang-19-Ofast aarch64-headers-Ofast)
   add_script("build: ${build}" builds builds/conform ${work} ${build})
 endforeach()
-foreach(build headers-Ofast headers-no-flags-older-cpus dispatch-installed-clang-Ofast aarch64-dispatch-xsimd-14)
+foreach(build headers-O0 headers-Ofast headers-no-flags-older-cpus fetched-xsimd-14-Ofast dispatch-older-cpus
+              dispatch-installed-clang-Ofast aarch64-dispatch-xsimd-14)
   add_script("build: ${build}" slow builds/conform ${work} ${build})
 endforeach()
 add_script("build: mixed flags" builds builds/mix_flags ${work}/mixed ${SAMEBITS_XSIMD_INCLUDE_DIR})
-add_script("build: device code" builds builds/device_arith ${work}/device)
+add_script("PTX audit: sm_80" slow gpu/audit ${work}/sm_80 sm_80)
+add_script("PTX audit: sm_90" builds gpu/audit ${work}/sm_90 sm_90)
+add_script("PTX audit: sm_80, fast math" builds gpu/audit ${work}/sm_80_fast sm_80 --use_fast_math)
+add_script("PTX audit: sm_90, fast math" slow gpu/audit ${work}/sm_90_fast sm_90 --use_fast_math)
 add_script("the register tiles do not spill" code builds/spills $<TARGET_FILE:samebits_dispatch>
            ${CMAKE_CXX_COMPILER_ID}-${CMAKE_CXX_COMPILER_VERSION})
 add_script("planted faults are noticed" slow slow/planted_faults ${work}/faults)

@@ -17,27 +17,6 @@ std::vector<T> transpose(const std::vector<T>& values, index_t rows, index_t col
   return result;
 }
 
-/// Lines of one kind for the whole operand: usual, small integers, widely spread, all at their largest, or each
-/// line as hard as it comes.
-template <class T>
-std::vector<T> any_lines(test::random& rng, index_t count, index_t length) {
-  const index_t kind = rng.between(0, 5);
-  const auto span = static_cast<int>(rng.between(0, 100));
-  std::vector<T> all;
-  for (index_t i = 0; i < count; ++i) {
-    auto line = kind <= 1   ? rng.values<T>(length)
-                : kind == 2 ? test::spread_values<T>(rng, length, -span, 0)
-                            : test::hard_values<T>(rng, length);
-    for (T& value : line) {
-      if (kind == 1) value = std::round(8 * value);
-      if (kind == 3) value = 1 - static_cast<T>(rng.between(1, 9)) * std::numeric_limits<T>::epsilon() / 2;
-    }
-    if (rng.one_in(20)) line = test::filled<T>(length);
-    all.insert(all.end(), line.begin(), line.end());
-  }
-  return all;
-}
-
 template <class T>
 struct operands {
   index_t m, n, k;
@@ -45,7 +24,7 @@ struct operands {
   std::vector<T> b_lines;
 
   operands(test::random& rng, index_t rows, index_t cols, index_t depth)
-      : m(rows), n(cols), k(depth), a(any_lines<T>(rng, m, k)), b_lines(any_lines<T>(rng, n, k)) {
+      : m(rows), n(cols), k(depth), a(test::any_lines<T>(rng, m, k)), b_lines(test::any_lines<T>(rng, n, k)) {
     if (!rng.one_in(3)) return;
     // The second half of k cancels the first, but for any odd term in the middle.
     for (index_t i = 0; i < k / 2; ++i) {

@@ -12,7 +12,7 @@ namespace {
 using namespace bench;
 namespace sb = samebits;
 
-constexpr index_t width = 32;
+constexpr index_t gru_width = 32;
 
 std::vector<long double> affine(const buffer<float>& weight, const buffer<float>& bias,
                                 const std::vector<long double>& x) {
@@ -22,10 +22,10 @@ std::vector<long double> affine(const buffer<float>& weight, const buffer<float>
 }
 
 std::vector<long double> precise_outputs(const gru_problem& p) {
-  std::vector<long double> h(width);
+  std::vector<long double> h(gru_width);
   std::vector<long double> all;
-  for (auto x = p.x.begin(); x != p.x.end(); x += width) {
-    const auto gi = affine(p.weight_ih, p.bias_ih, {x, x + width});
+  for (auto x = p.x.begin(); x != p.x.end(); x += gru_width) {
+    const auto gi = affine(p.weight_ih, p.bias_ih, {x, x + gru_width});
     const auto gh = affine(p.weight_hh, p.bias_hh, h);
     for (std::size_t j = 0; j < h.size(); ++j) {
       const auto gate = [&](std::size_t at) { return 1 / (1 + std::exp(-gi[at] - gh[at])); };
@@ -42,13 +42,14 @@ void add_method(experiment& e, const char* name, const gru_problem& p, const std
   const auto converted = [](const buffer<float>& values) { return buffer<T>(values.begin(), values.end()); };
   const buffer<T> weight_ih = converted(p.weight_ih);
   const buffer<T> weight_hh = converted(p.weight_hh);
-  const sb::gru<T> net({sb::row_major(weight_ih.data(), 3 * width, width),
-                        sb::row_major(weight_hh.data(), 3 * width, width), converted(p.bias_ih), converted(p.bias_hh)});
+  const sb::gru<T> net({sb::row_major(weight_ih.data(), 3 * gru_width, gru_width),
+                        sb::row_major(weight_hh.data(), 3 * gru_width, gru_width), converted(p.bias_ih),
+                        converted(p.bias_hh)});
   const auto out = std::make_shared<buffer<T>>(converted(p.out));
   const task work = [net, out, x = converted(p.x), steps = p.steps] {
-    T h[width] = {};
-    net(sb::time_major(x.data(), steps, 1, width), sb::time_major(h, 1, 1, width),
-        sb::time_major(out->data(), steps, 1, width));
+    T h[gru_width] = {};
+    net(sb::time_major(x.data(), steps, 1, gru_width), sb::time_major(h, 1, 1, gru_width),
+        sb::time_major(out->data(), steps, 1, gru_width));
   };
   work();
   long double worst = 0;
@@ -64,8 +65,12 @@ std::vector<experiment> gru_experiments() {
   std::fprintf(stderr, "measuring errors: gru\n");
   std::vector<experiment> all;
   for (const index_t steps : {1, 10, 100, 1000, 10000}) {
-    const gru_problem p = {
-        width, width, steps, 1, normal<float>(1, 3 * width * width, 0.2), normal<float>(2, 3 * width * width, 0.2)};
+    const gru_problem p = {gru_width,
+                           gru_width,
+                           steps,
+                           1,
+                           normal<float>(1, 3 * gru_width * gru_width, 0.2),
+                           normal<float>(2, 3 * gru_width * gru_width, 0.2)};
     const auto right = precise_outputs(p);
     experiment& e = all.emplace_back(experiment{"gru by steps", "32 wide", std::to_string(steps), NAN, {}});
     add_method<float>(e, "float", p, right);

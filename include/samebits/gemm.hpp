@@ -3,29 +3,18 @@
 #pragma once
 
 #include "samebits/context.hpp"
-#include "samebits/core/checks.hpp"
 #include "samebits/core/choices.hpp"
+#include "samebits/core/product_arguments.hpp"
 #include "samebits/ops/exact_gemm.hpp"
 
 namespace samebits {
-
-template <class T>
-struct gemm_options {
-  T alpha = 1;  ///< If 0, A and B are not read.
-  T beta = 0;   ///< If 0, C is not read.
-};
 
 /// C = alpha * A * B + beta * C, under `blocked` (the default) or `exact`.
 /// A is M x K, B is K x N and C is M x N, with any strides.
 template <detail::real T, detail::product_method Method>
 SAMEBITS_PER_BUILD void gemm(const context& ctx, detail::matrix_in<T> a, detail::matrix_in<T> b, matrix_view<T> c,
                              Method method, std::type_identity_t<gemm_options<T>> options = {}) {
-  const detail::argument left("gemm", "A", a);
-  const detail::argument right("gemm", "B", b);
-  const detail::argument out("gemm", "C", c);
-  left.require(a.cols() == b.rows(), right, "A must have as many columns as B has rows");
-  out.require_shape(a.rows(), b.cols(), "the rows of A x the columns of B");
-  out.require_apart(left, right);
+  detail::check_gemm<T>(a, b, c);
   detail::multiply_unpacked<T>(ctx, detail::gemm_product<T>(a, c, options.alpha, options.beta), detail::grid_of(b),
                                method);
 }

@@ -10,18 +10,6 @@
 
 namespace samebits {
 
-struct gru_cell_options {
-  samebits::reset reset = samebits::reset::after;
-};
-
-struct gru_options {
-  /// Each layer has a forward and a reverse pass, and its output has their columns side by side.
-  bool bidirectional = false;
-  /// Every layer runs from a row's last step to its first.
-  bool reverse = false;
-  samebits::reset reset = samebits::reset::after;
-};
-
 struct gru_step_options {
   /// From `prepare`. Without it, the call uses memory that it keeps for each thread.
   workspace* scratch = nullptr;
@@ -31,13 +19,6 @@ struct gru_call_options {
   /// Past its length a row's inputs are not read, its state stays, and its outputs are +0.
   integers_view lengths = {};
   workspace* scratch = nullptr;
-};
-
-struct gru_forward_options {
-  bool bidirectional = false;
-  bool reverse = false;
-  samebits::reset reset = samebits::reset::after;
-  integers_view lengths = {};
 };
 
 /// One step at a time. Holds a packed copy of its weights, and no state. Threads may share it.
@@ -76,11 +57,7 @@ class gru_cell {
   SAMEBITS_PER_BUILD __attribute__((noinline)) void checked_step(const context& ctx, matrix_view<const T> input,
                                                                  matrix_view<T> state, workspace* scratch) const {
     const char* const call = "gru_cell::step";
-    const detail::argument x(call, "input", input);
-    const detail::argument h(call, "state", state);
-    x.require_shape(input.rows(), input_size(), "batch x input");
-    h.require_shape(input.rows(), hidden_size(), "batch x hidden");
-    h.require_apart(x);
+    detail::check_gru_step<T>(call, net_.shape, input, state);
     net_.run(call, ctx, {detail::as_sequence(input), detail::as_sequence(state), {}, {}}, true, scratch);
   }
 
@@ -155,20 +132,11 @@ void gru_from_views(const context& ctx, const sequence_view<const T>& input, con
   if constexpr (std::same_as<Passes, gru_weights<T>>) {
     gru_from_views<T>(ctx, input, single_pass<T>{{passes}}.weights, state, output, options);
   } else {
-    const char* const call = "gru_forward";
-    const gru_shape shape = check_gru_weights<T>(call, passes, options.bidirectional, options.reverse, options.reset);
-    check_gru_data<T>(call, shape, input, state, output, options.lengths);
+    const gru_shape shape = check_gru_forward<T>(input, passes, state, output, options);
     const gru_data<T> data = {input, state, output == nullptr ? sequence_view<T>() : *output, options.lengths};
-    for_each_pass<T>(call, passes, [&](index_t /*pass*/, const auto&... weights) {
-      argument(call, "state", data.state).require_apart(weights...);
-      argument(call, "output", data.output).require_apart(weights...);
-    });
     run_gru_from_views<T>(ctx, shape, passes, data);
   }
 }
-
-template <class Passes, class T>
-concept gru_layers = real<T> && (gru_passes<Passes, T> || std::same_as<Passes, gru_weights<T>>);
 
 }  // namespace detail::inline SAMEBITS_BUILD
 

@@ -5,29 +5,18 @@
 #pragma once
 
 #include "samebits/context.hpp"
-#include "samebits/core/checks.hpp"
 #include "samebits/core/choices.hpp"
+#include "samebits/core/product_arguments.hpp"
 #include "samebits/ops/exact_gemm.hpp"
 
 namespace samebits {
 namespace detail::inline SAMEBITS_BUILD {
 
-/// Returns the elements that the packed form takes.
+/// The elements that the packed form takes.
 template <class T>
-index_t check_linear_weights(const char* call, const matrix_view<const T>& weight, const vector_view<const T>& bias) {
-  argument::check(call, "W", weight);
-  argument(call, "bias", bias).require_size_or_empty(weight.rows(), "one for each row of W, or empty for none");
+index_t checked_packed_size(const matrix_view<const T>& weight, const vector_view<const T>& bias) {
+  check_linear_weights("linear", weight, bias);
   return packed_linear<T>{nullptr, weight.cols(), weight.rows()}.size();
-}
-
-template <class T, class... Arguments>
-SAMEBITS_INLINE void check_linear_data(const char* call, index_t inputs, index_t outputs, const matrix_view<const T>& x,
-                                       const matrix_view<T>& y, const Arguments&... also_read) {
-  const argument in(call, "X", x);
-  const argument out(call, "Y", y);
-  in.require_shape(x.rows(), inputs, "batch x inputs");
-  out.require_shape(x.rows(), outputs, "batch x outputs");
-  out.require_apart(in, also_read...);
 }
 
 }  // namespace detail::inline SAMEBITS_BUILD
@@ -37,7 +26,7 @@ template <detail::real T>
 class linear {
  public:
   SAMEBITS_PER_BUILD explicit linear(matrix_view<const T> weight, vector_view<const T> bias = {})
-      : packed_(detail::check_linear_weights("linear", weight, bias)), inputs_(weight.cols()), outputs_(weight.rows()) {
+      : packed_(detail::checked_packed_size(weight, bias)), inputs_(weight.cols()), outputs_(weight.rows()) {
     detail::packed_linear<T>{packed_.data(), inputs_, outputs_}.pack(
         detail::kernels_for<detail::product_kernels<T>>(detail::best_isa()), weight, bias);
   }
@@ -67,10 +56,7 @@ class linear {
 template <detail::real T, detail::product_method Method = blocked_t>
 SAMEBITS_PER_BUILD void linear_forward(const context& ctx, detail::matrix_in<T> x, detail::matrix_in<T> weight,
                                        detail::vector_in<T> bias, matrix_view<T> y, Method method = blocked) {
-  const char* const call = "linear_forward";
-  detail::check_linear_weights(call, weight, bias);
-  detail::check_linear_data(call, weight.cols(), weight.rows(), x, y, detail::argument(call, "W", weight),
-                            detail::argument(call, "bias", bias));
+  detail::check_linear_forward<T>(x, weight, bias, y);
   detail::multiply_unpacked<T>(ctx, detail::affine_product(x, bias, y), detail::grid_of(weight).flipped(), method);
 }
 

@@ -7,34 +7,25 @@
 // of the inputs. Where there are several inputs, any may be a single number instead.
 #pragma once
 
-#include <utility>
-
 #include "samebits/arith/rounding.hpp"
 #include "samebits/context.hpp"
-#include "samebits/core/checks.hpp"
+#include "samebits/core/elementwise_arguments.hpp"
 #include "samebits/ops/functions.hpp"
 
 namespace samebits {
 namespace detail::inline SAMEBITS_BUILD {
-
-template <class Input, class Output>
-concept operand_for = maps_to<Input, Output> || (writable<Output> && std::is_arithmetic_v<std::remove_cvref_t<Input>>);
 
 /// An input with the output's shape. A number is kept here, and repeated.
 template <class T>
 class operand {
  public:
   template <class Input, class Output>
-  operand(const char* call, const char* name, const Input& input, const Output& y, const argument& out) {
+  operand(const Input& input, const Output& y) {
     if constexpr (std::is_arithmetic_v<Input>) {
       number_ = converted<T>(input);
       const auto shape = as_sequence(y);
       view = strided(&number_, shape.steps(), shape.batch(), shape.width(), 0, 0, 0);
-      out.require_apart();
     } else {
-      const argument in(call, name, view_of(input));
-      in.require_same_shape(out);
-      out.require_apart_or_in_place(in);
       view = as_sequence(view_of(input));
     }
   }
@@ -50,11 +41,8 @@ class operand {
 template <function_id Function, class Output, class... Inputs>
 void apply_function(const char* call, const context& ctx, const Output& y, const Inputs&... inputs) {
   using T = value_of<Output>;
-  const argument out(call, "y", y);
-  const char* const names[] = {sizeof...(inputs) == 1 ? "x" : "a", "b", Function == function_id::lerp ? "t" : "c"};
-  [&]<std::size_t... I>(std::index_sequence<I...>) {
-    run_function<Function, T>(ctx, as_sequence(y), operand<T>(call, names[I], inputs, y, out).view...);
-  }(std::index_sequence_for<Inputs...>());
+  check_elementwise(call, Function, y, inputs...);
+  run_function<Function, T>(ctx, as_sequence(y), operand<T>(inputs, y).view...);
 }
 
 }  // namespace detail::inline SAMEBITS_BUILD

@@ -4,55 +4,19 @@
 #pragma once
 
 #include "samebits/context.hpp"
-#include "samebits/core/checks.hpp"
+#include "samebits/core/row_arguments.hpp"
 #include "samebits/ops/rows.hpp"
 
 namespace samebits {
-
-template <class T>
-struct layer_norm_options {
-  vector_view<const T> weight = {};  ///< One for each column, or empty for ones.
-  vector_view<const T> bias = {};    ///< One for each column, or empty for zeros.
-  T epsilon = static_cast<T>(1e-5);
-};
-
-template <class T>
-struct rms_norm_options {
-  vector_view<const T> weight = {};  ///< One for each column, or empty for ones.
-  T epsilon = static_cast<T>(1e-5);
-};
 
 namespace detail::inline SAMEBITS_BUILD {
 
 template <class T, class Input, class Output>
 void map_rows(const char* call, const context& ctx, row_kernel<T> row_kernels<T>::* operation, const Input& x,
               const Output& y, const norm_parameters<T>& norm = {}) {
-  const argument in(call, "x", x);
-  const argument out(call, "y", y);
-  const argument weight(call, "weight", norm.weight);
-  const argument bias(call, "bias", norm.bias);
-  in.require_same_shape(out);
-  weight.require_size_or_empty(as_sequence(x).width(), "one for each column, or empty");
-  bias.require_size_or_empty(as_sequence(x).width(), "one for each column, or empty");
-  if (!is_finite_value(norm.epsilon) || (is_negative(norm.epsilon) && !is_zero(norm.epsilon)))
-    refuse(call, "epsilon must be finite and not negative");
-  out.require_apart_or_in_place(in);
-  out.require_apart(weight, bias);
+  check_row_map(call, x, y, norm);
   run_rows<T>(ctx, operation, as_sequence(x), as_sequence(y), norm);
 }
-
-template <class Input, class Output>
-void check_one_for_each_row(const char* call, const Input& x, const Output& y) {
-  const argument in(call, "x", x);
-  const argument out(call, "y", y);
-  out.require_size(x.rows(), "one for each row of x");
-  out.require_apart(in);
-}
-
-/// A mutable range or vector view of integers that can hold any index.
-template <class Indices>
-concept index_vector = rank_of<view_type<Indices>> == 1 && std::integral<value_of<Indices>> &&
-                       sizeof(value_of<Indices>) == 8 && !std::is_const_v<typename view_type<Indices>::element_type>;
 
 }  // namespace detail::inline SAMEBITS_BUILD
 
@@ -139,8 +103,7 @@ SAMEBITS_PER_BUILD void rms_norm(X&& x, Y&& y, rms_norm_options<detail::value_of
 template <class T, detail::index_vector Y>
   requires detail::readable<matrix_view<T>>
 SAMEBITS_PER_BUILD void argmax(const context& ctx, matrix_view<T> x, Y&& y) {
-  detail::check_one_for_each_row("argmax", x, detail::view_of(y));
-  if (x.rows() > 0 && x.cols() == 0) detail::refuse("argmax", "x has no values to choose from");
+  detail::check_argmax(x, detail::view_of(y));
   detail::run_argmax<std::remove_const_t<T>>(ctx, x, detail::view_of(y));
 }
 

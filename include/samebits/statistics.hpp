@@ -2,7 +2,7 @@
 #pragma once
 
 #include "samebits/context.hpp"
-#include "samebits/core/checks.hpp"
+#include "samebits/core/sum_arguments.hpp"
 #include "samebits/ops/statistics.hpp"
 
 namespace samebits {
@@ -20,18 +20,12 @@ SAMEBITS_PER_BUILD detail::value_of<X> mean(X&& x, Method method = pairwise) {
   return samebits::mean(context(), x, method);
 }
 
-struct variance_options {
-  /// The divisor is the count minus this: 0 for a population, as in NumPy, and 1 for a sample, as in PyTorch.
-  detail::any_index correction = 0;
-};
-
 /// In two passes, so a large mean costs no accuracy. NaN unless there are more values than the correction.
 template <detail::readable_vector X, detail::sum_method Method>
 SAMEBITS_PER_BUILD detail::value_of<X> variance(const context& ctx, X&& x, Method /*method*/,
                                                 variance_options options = {}) {
   const auto values = detail::checked_vector("variance", "x", x);
-  if (options.correction < 0)
-    detail::refuse("variance", "correction is %" PRId64 ", but must not be negative", options.correction.value);
+  detail::check_variance_options(options);
   const detail::fp_mode_guard mode;
   return detail::variance_of<Method>(ctx, values, options.correction);
 }

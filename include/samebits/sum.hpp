@@ -6,27 +6,10 @@
 #pragma once
 
 #include "samebits/context.hpp"
-#include "samebits/core/checks.hpp"
+#include "samebits/core/sum_arguments.hpp"
 #include "samebits/ops/column_sums.hpp"
 
 namespace samebits {
-namespace detail::inline SAMEBITS_BUILD {
-
-template <class Method>
-concept dot_method = sum_method<Method> || product_method<Method>;
-
-/// Sums the columns of `columns`, which is `m` or its transpose.
-template <class Method, class T>
-void checked_line_sums(const char* call, const context& ctx, const matrix_view<const T>& m,
-                       const matrix_view<const T>& columns, const vector_view<T>& out, const char* meaning) {
-  const argument in(call, "A", m);
-  const argument sums(call, "out", out);
-  sums.require_size(columns.cols(), meaning);
-  sums.require_apart(in);
-  sum_columns<Method>(ctx, columns, out);
-}
-
-}  // namespace detail::inline SAMEBITS_BUILD
 
 template <detail::readable_vector X, detail::sum_method Method = pairwise_t>
 SAMEBITS_PER_BUILD SAMEBITS_INLINE detail::value_of<X> sum(const context& ctx, X&& x, Method /*method*/ = pairwise) {
@@ -63,7 +46,8 @@ SAMEBITS_PER_BUILD SAMEBITS_INLINE detail::value_of<X> dot(X&& x, detail::vector
 template <detail::writable_vector Out, detail::sum_method Method = pairwise_t>
 SAMEBITS_PER_BUILD void row_sums(const context& ctx, detail::matrix_in<detail::value_of<Out>> a, Out&& out,
                                  Method /*method*/ = pairwise) {
-  detail::checked_line_sums<Method>("row_sums", ctx, a, transposed(a), detail::view_of(out), "one for each row of A");
+  detail::check_row_sums(a, detail::view_of(out));
+  detail::sum_columns<Method>(ctx, transposed(a), detail::view_of(out));
 }
 
 template <detail::writable_vector Out, detail::sum_method Method = pairwise_t>
@@ -75,7 +59,8 @@ SAMEBITS_PER_BUILD void row_sums(detail::matrix_in<detail::value_of<Out>> a, Out
 template <detail::writable_vector Out, detail::sum_method Method = pairwise_t>
 SAMEBITS_PER_BUILD void col_sums(const context& ctx, detail::matrix_in<detail::value_of<Out>> a, Out&& out,
                                  Method /*method*/ = pairwise) {
-  detail::checked_line_sums<Method>("col_sums", ctx, a, a, detail::view_of(out), "one for each column of A");
+  detail::check_col_sums(a, detail::view_of(out));
+  detail::sum_columns<Method>(ctx, a, detail::view_of(out));
 }
 
 template <detail::writable_vector Out, detail::sum_method Method = pairwise_t>

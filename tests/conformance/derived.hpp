@@ -11,21 +11,21 @@ namespace sb = samebits;
 using words = std::vector<std::uint64_t>;
 
 template <class T>
-words run_elementwise(const sb::context& ctx, index_t n, int scale) {
+words run_elementwise(const auto& ctx, index_t n, int scale) {
   const auto a = data<T>(13, n, scale);
   const auto b = data<T>(14, n);
   const auto c = data<T>(15, n);
   auto y = a;
-  return {(sb::gelu(ctx, a, y), sb::digest(y)),        (sb::gelu_tanh(ctx, a, y), sb::digest(y)),
-          (sb::silu(ctx, a, y), sb::digest(y)),        (sb::relu(ctx, a, y), sb::digest(y)),
-          (sb::sqrt(ctx, a, y), sb::digest(y)),        (sb::add(ctx, a, b, y), sb::digest(y)),
-          (sb::subtract(ctx, a, b, y), sb::digest(y)), (sb::multiply(ctx, a, b, y), sb::digest(y)),
-          (sb::divide(ctx, a, b, y), sb::digest(y)),   (sb::fma(ctx, a, b, c, y), sb::digest(y)),
-          (sb::lerp(ctx, a, b, c, y), sb::digest(y))};
+  return {(gelu(ctx, a, y), sb::digest(y)),        (gelu_tanh(ctx, a, y), sb::digest(y)),
+          (silu(ctx, a, y), sb::digest(y)),        (relu(ctx, a, y), sb::digest(y)),
+          (sqrt(ctx, a, y), sb::digest(y)),        (add(ctx, a, b, y), sb::digest(y)),
+          (subtract(ctx, a, b, y), sb::digest(y)), (multiply(ctx, a, b, y), sb::digest(y)),
+          (divide(ctx, a, b, y), sb::digest(y)),   (fma(ctx, a, b, c, y), sb::digest(y)),
+          (lerp(ctx, a, b, c, y), sb::digest(y))};
 }
 
 template <class T>
-words run_rows(const sb::context& ctx, index_t rows, index_t cols, int scale) {
+words run_rows(const auto& ctx, index_t rows, index_t cols, int scale) {
   const auto values = data<T>(13, rows * cols, scale);
   const auto weight = data<T>(14, cols);
   const auto bias = data<T>(15, cols);
@@ -34,23 +34,23 @@ words run_rows(const sb::context& ctx, index_t rows, index_t cols, int scale) {
   std::vector<index_t> indices(each.size());
   const auto x = sb::row_major(values.data(), rows, cols);
   const auto y = sb::row_major(results.data(), rows, cols);
-  sb::argmax(ctx, x, indices);
+  argmax(ctx, x, indices);
   std::uint64_t places = 0;
   for (std::size_t i = 0; i < indices.size(); ++i) places += (i + 1) * static_cast<std::uint64_t>(indices[i]);
-  return {(sb::softmax(ctx, x, y), sb::digest(y)),
-          (sb::log_softmax(ctx, x, y), sb::digest(y)),
-          (sb::logsumexp(ctx, x, each), sb::digest(each)),
-          (sb::layer_norm(ctx, x, y, {.weight = weight, .bias = bias, .epsilon = 0x1p-16}), sb::digest(y)),
-          (sb::rms_norm(ctx, x, y, {.weight = weight, .epsilon = 0x1p-16}), sb::digest(y)),
+  return {(softmax(ctx, x, y), sb::digest(y)),
+          (log_softmax(ctx, x, y), sb::digest(y)),
+          (logsumexp(ctx, x, each), sb::digest(each)),
+          (layer_norm(ctx, x, y, {.weight = weight, .bias = bias, .epsilon = 0x1p-16}), sb::digest(y)),
+          (rms_norm(ctx, x, y, {.weight = weight, .epsilon = 0x1p-16}), sb::digest(y)),
           places};
 }
 
 template <class T>
-words run_statistics(const sb::context& ctx, index_t n, int scale) {
+words run_statistics(const auto& ctx, index_t n, int scale) {
   const auto x = data<T>(13, n, scale);
   const auto under = [&](auto method) {
-    return sb::digest(std::vector{sb::mean(ctx, x, method), sb::variance(ctx, x, method, {.correction = 1}),
-                                  sb::norm2(ctx, x, method)});
+    return sb::digest(
+        std::vector{mean(ctx, x, method), variance(ctx, x, method, {.correction = 1}), norm2(ctx, x, method)});
   };
   return {under(sb::pairwise), under(sb::kahan), under(sb::exact)};
 }
@@ -64,12 +64,12 @@ sb::attention_options<T> options_of(const attention_case<T>& c) {
 }
 
 template <class T>
-std::uint64_t run_attention(const sb::context& ctx, const attention_case<T>& c) {
+std::uint64_t run_attention(const auto& ctx, const attention_case<T>& c) {
   std::vector<T> out(static_cast<std::size_t>(c.queries * c.heads * c.value_width));
-  sb::attention(ctx, sb::row_major(c.q.data(), c.queries, c.heads * c.key_width),
-                sb::row_major(c.k.data(), c.keys, c.heads * c.key_width),
-                sb::row_major(c.v.data(), c.keys, c.heads * c.value_width),
-                sb::row_major(out.data(), c.queries, c.heads * c.value_width), options_of(c));
+  attention(ctx, sb::row_major(c.q.data(), c.queries, c.heads * c.key_width),
+            sb::row_major(c.k.data(), c.keys, c.heads * c.key_width),
+            sb::row_major(c.v.data(), c.keys, c.heads * c.value_width),
+            sb::row_major(out.data(), c.queries, c.heads * c.value_width), options_of(c));
   return sb::digest(out);
 }
 

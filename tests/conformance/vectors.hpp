@@ -1,5 +1,6 @@
 // Runs the lines of tests/vectors through the public calls. It needs no test framework, so that it also serves
-// for cross builds, and it does no floating-point arithmetic of its own, so that it serves in any mode.
+// for cross builds, and it does no floating-point arithmetic of its own, so that it serves in any mode. The calls are
+// found through the context, so that it serves for the GPU too.
 #pragma once
 
 #include <fstream>
@@ -64,7 +65,7 @@ struct outcome {
 };
 
 template <class T>
-outcome run_sum(const sb::context& ctx, const line& l) {
+outcome run_sum(const auto& ctx, const line& l) {
   const bool is_dot = l.tokens[0] == "dot";
   auto x = l.is_edge() ? l.inputs<T>(0, is_dot ? 2 : 1) : data<T>(1, l.integer(3));
   auto y = l.is_edge() ? l.inputs<T>(1, 2) : data<T>(2, l.integer(3));
@@ -75,13 +76,13 @@ outcome run_sum(const sb::context& ctx, const line& l) {
     y[n - 1 - i] = y[i];
   }
   const auto under = [&](auto method) -> std::uint64_t {
-    return bits(is_dot ? sb::dot(ctx, x, y, method) : sb::sum(ctx, x, method));
+    return bits(is_dot ? dot(ctx, x, y, method) : sum(ctx, x, method));
   };
   return {{under(sb::pairwise), under(sb::kahan), under(sb::exact)}, l.results(3)};
 }
 
 template <class T>
-outcome run_gemm(const sb::context& ctx, const line& l) {
+outcome run_gemm(const auto& ctx, const line& l) {
   const bool edge = l.is_edge();
   const index_t m = edge ? 1 : l.integer(2);
   const index_t n = edge ? 1 : l.integer(3);
@@ -91,27 +92,34 @@ outcome run_gemm(const sb::context& ctx, const line& l) {
   const auto scalars = edge ? l.inputs<T>() : std::vector<T>{l.decimal<T>(5), l.decimal<T>(6)};
   const auto under = [&](auto method) -> std::uint64_t {
     auto c = edge ? std::vector<T>{scalars[2]} : data<T>(5, m * n);
-    sb::gemm(ctx, sb::row_major(a.data(), m, k), sb::row_major(b.data(), k, n), sb::row_major(c.data(), m, n), method,
-             {.alpha = scalars[0], .beta = scalars[1]});
+    gemm(ctx, sb::row_major(a.data(), m, k), sb::row_major(b.data(), k, n), sb::row_major(c.data(), m, n), method,
+         {.alpha = scalars[0], .beta = scalars[1]});
     return edge ? bits(c[0]) : sb::digest(c);
   };
   return {{under(sb::blocked), under(sb::exact)}, l.results(2)};
 }
 
 template <class T>
-outcome run_function(const sb::context& ctx, const line& l) {
+outcome run_function(const auto& ctx, const line& l) {
   auto x = l.is_edge() ? l.inputs<T>() : data<T>(6, l.integer(2), static_cast<int>(l.integer(3)));
   const std::string& name = l.tokens[0];
-  if (name == "exp") sb::exp(ctx, x, x);
-  if (name == "log") sb::log(ctx, x, x);
-  if (name == "tanh") sb::tanh(ctx, x, x);
-  if (name == "sigmoid") sb::sigmoid(ctx, x, x);
-  if (name == "erf") sb::erf(ctx, x, x);
+  if (name == "exp") exp(ctx, x, x);
+  if (name == "log") log(ctx, x, x);
+  if (name == "tanh") tanh(ctx, x, x);
+  if (name == "sigmoid") sigmoid(ctx, x, x);
+  if (name == "erf") erf(ctx, x, x);
   return {{l.is_edge() ? bits(x[0]) : sb::digest(x)}, l.results(1)};
 }
 
 template <class T>
-outcome run_gru(const sb::context& ctx, const line& l) {
+void run_network(const sb::context& ctx, const std::vector<sb::gru_weights<T>>& layers, sb::gru_options options,
+                 sb::sequence_view<const T> x, sb::sequence_view<T> h, sb::sequence_view<T> out) {
+  const sb::gru<T> net(layers, options);
+  net(ctx, x, h, out);
+}
+
+template <class T>
+outcome run_gru(const auto& ctx, const line& l) {
   const sb::reset form = l.tokens[2] == "after" ? sb::reset::after : sb::reset::before;
   const index_t input = l.integer(3);
   const index_t hidden = l.integer(4);
@@ -124,18 +132,15 @@ outcome run_gru(const sb::context& ctx, const line& l) {
   const auto x = data<T>(11, steps * batch * input);
   auto h = data<T>(12, batch * hidden);
   std::vector<T> out(h.size() * static_cast<std::size_t>(steps));
-  const sb::gru<T> net({.weight_ih = sb::row_major(weight_ih.data(), 3 * hidden, input),
-                        .weight_hh = sb::row_major(weight_hh.data(), 3 * hidden, hidden),
-                        .bias_ih = bias_ih,
-                        .bias_hh = bias_hh},
-                       {.reset = form});
-  net(ctx, sb::time_major(x.data(), steps, batch, input), sb::time_major(h.data(), 1, batch, hidden),
-      sb::time_major(out.data(), steps, batch, hidden));
+  const sb::gru_weights<T> weights = {sb::row_major(weight_ih.data(), 3 * hidden, input),
+                                      sb::row_major(weight_hh.data(), 3 * hidden, hidden), bias_ih, bias_hh};
+  run_network(ctx, std::vector{weights}, {.reset = form}, sb::time_major(x.data(), steps, batch, input),
+              sb::time_major(h.data(), 1, batch, hidden), sb::time_major(out.data(), steps, batch, hidden));
   return {{sb::digest(out)}, l.results(1)};
 }
 
 template <class T>
-outcome run_line(const sb::context& ctx, const line& l) {
+outcome run_line(const auto& ctx, const line& l) {
   if (l.tokens[0] == "gemm") return run_gemm<T>(ctx, l);
   if (l.tokens[0] == "sum" || l.tokens[0] == "dot") return run_sum<T>(ctx, l);
   if (l.tokens[0] == "gru") return run_gru<T>(ctx, l);
@@ -168,7 +173,7 @@ inline std::vector<line> read_lines(const std::string& folder) {
 inline constexpr std::size_t line_count = 400;
 
 /// A line of text for each fault.
-inline std::string check(const sb::context& ctx, const std::vector<line>& lines, mode wanted) {
+std::string check(const auto& ctx, const std::vector<line>& lines, mode wanted) {
   std::string faults;
   for (const line& l : lines) {
     if (wanted != mode::usual && l.is_long()) continue;

@@ -61,6 +61,27 @@ std::vector<T> hard_values(random& rng, index_t count) {
   return values;
 }
 
+/// Lines of one kind for the whole operand: usual, small integers, widely spread, all at their largest, or each
+/// line as hard as it comes.
+template <class T>
+std::vector<T> any_lines(random& rng, index_t count, index_t length) {
+  const index_t kind = rng.between(0, 5);
+  const auto span = static_cast<int>(rng.between(0, 100));
+  std::vector<T> all;
+  for (index_t i = 0; i < count; ++i) {
+    auto line = kind <= 1   ? rng.values<T>(length)
+                : kind == 2 ? spread_values<T>(rng, length, -span, 0)
+                            : hard_values<T>(rng, length);
+    for (T& value : line) {
+      if (kind == 1) value = std::round(8 * value);
+      if (kind == 3) value = 1 - static_cast<T>(rng.between(1, 9)) * std::numeric_limits<T>::epsilon() / 2;
+    }
+    if (rng.one_in(20)) line = std::vector<T>(line.size());
+    all.insert(all.end(), line.begin(), line.end());
+  }
+  return all;
+}
+
 /// Around the ends of lanes, blocks and subtrees.
 inline index_t hard_length(random& rng) {
   return rng.pick<index_t>({rng.between(0, 70), rng.between(0, 1100), 1024 * rng.between(1, 9) + rng.between(-1, 1),

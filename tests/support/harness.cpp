@@ -3,7 +3,6 @@
 #include <cstdlib>
 #include <iostream>
 #include <new>
-#include <sstream>
 
 namespace test {
 namespace {
@@ -23,16 +22,6 @@ void* counted_allocation(std::size_t bytes, std::size_t alignment) noexcept {
 }
 
 void* or_throw(void* memory) { return memory != nullptr ? memory : throw std::bad_alloc(); }
-
-template <class Bits>
-std::string first_difference(const std::vector<Bits>& found, const std::vector<Bits>& expected) {
-  if (found == expected) return "";
-  if (found.size() != expected.size()) return "the sizes differ";
-  const auto [a, b] = std::mismatch(found.begin(), found.end(), expected.begin());
-  std::ostringstream text;
-  text << "element " << a - found.begin() << " of " << found.size() << " is " << std::hex << *a << ", not " << *b;
-  return text.str();
-}
 
 }  // namespace
 
@@ -57,13 +46,6 @@ temporary_folder::~temporary_folder() {
 allocations allocated() { return so_far; }
 void fail_allocation_after(int successes) { successes_left = successes; }
 std::size_t locks_and_thread_locals() { return runtime_calls; }
-
-std::string difference(const std::vector<std::uint32_t>& found, const std::vector<std::uint32_t>& expected) {
-  return first_difference(found, expected);
-}
-std::string difference(const std::vector<std::uint64_t>& found, const std::vector<std::uint64_t>& expected) {
-  return first_difference(found, expected);
-}
 
 }  // namespace test
 

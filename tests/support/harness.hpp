@@ -1,15 +1,12 @@
-// What the Catch2 cases share.
+// What the Catch2 cases on the CPU share.
 #pragma once
 
-#include <catch2/catch.hpp>
 #include <filesystem>
 #include <string>
 #include <vector>
 
+#include "support/assertions.hpp"
 #include "support/contexts.hpp"
-#include "support/placed.hpp"
-
-namespace sb = samebits;
 
 namespace test {
 
@@ -42,32 +39,4 @@ void fail_allocation_after(int successes);
 /// How often this thread has locked a mutex, guarded an initialisation or made a thread-local object.
 std::size_t locks_and_thread_locals();
 
-/// "" if the bits are equal, and otherwise where they first differ.
-std::string difference(const std::vector<std::uint32_t>& found, const std::vector<std::uint32_t>& expected);
-std::string difference(const std::vector<std::uint64_t>& found, const std::vector<std::uint64_t>& expected);
-
-/// The message of the `Error` that `call` throws.
-template <class Error = sb::argument_error, class Call>
-std::string error_of(Call call) {
-  try {
-    call();
-  } catch (const Error& error) {
-    return error.what();
-  }
-  return "nothing was thrown";
-}
-
-template <class T>
-std::vector<T> filled(index_t count, T value = 0) {
-  return std::vector<T>(static_cast<std::size_t>(count), value);
-}
-
-template <class T>
-std::vector<T> part(const std::vector<T>& values, index_t first, index_t count) {
-  return {values.begin() + first, values.begin() + first + count};
-}
-
 }  // namespace test
-
-#define REQUIRE_SAME_BITS(found, expected) REQUIRE(test::difference(found, test::bits(expected)) == "")
-#define CHECK_REFUSED(call, text) CHECK_THAT(test::error_of([&] { call; }), Catch::Contains(text))

@@ -16,8 +16,8 @@ inline constexpr index_t additions_per_term = 4;
 inline constexpr std::uint64_t digit_mask = 0xffffffff;
 
 /// Adds +-number. Any bits below the sum's least exponent must be 0.
-template <class T, int F>
-SAMEBITS_HD void add_integer(long_sum<T, F>& sum, scaled_integer number, bool negative) {
+template <class Sum>
+SAMEBITS_HD void add_integer(Sum& sum, scaled_integer number, bool negative) {
   int position = number.exponent - sum.least_exponent;
   if (position < 0) {
     number.significand = position > -64 ? number.significand >> -position : 0;
@@ -26,38 +26,33 @@ SAMEBITS_HD void add_integer(long_sum<T, F>& sum, scaled_integer number, bool ne
   const int shift = position & 31;
   const std::uint64_t upper = number.significand >> (32 - shift);
   const std::int64_t flip = negative ? -1 : 0;
-  std::int64_t* const limb = sum.limb + (position >> 5);
+  auto* const limb = sum.limb + (position >> 5);
   limb[0] += (static_cast<std::int64_t>(number.significand << shift & digit_mask) ^ flip) - flip;
   limb[1] += (static_cast<std::int64_t>(upper & digit_mask) ^ flip) - flip;
   limb[2] += (static_cast<std::int64_t>(upper >> 32) ^ flip) - flip;
 }
 
-template <class T, int F>
-SAMEBITS_HD void add_special(long_sum<T, F>& sum, bool nan, bool negative) {
-  sum.limb[nan ? sum.nans : negative ? sum.negative_infinities : sum.positive_infinities] = 1;
-}
-
-template <real T>
-SAMEBITS_HD bool is_nan_value(T x) {
-  return magnitude_bits(x) > format<T>::infinity;
+template <class Sum>
+SAMEBITS_HD void add_special(Sum& sum, bool nan, bool negative) {
+  sum.limb[nan ? sum.nans : negative ? sum.negative_infinities : sum.positive_infinities] |= 1;
 }
 
 /// `x` may be a double that holds part of a float sum.
-template <class T, int F, real X>
-SAMEBITS_HD void add_term(long_sum<T, F>& sum, X x) {
+template <class Sum, real X>
+SAMEBITS_HD void add_term(Sum& sum, X x) {
   if (!is_finite_value(x)) return add_special(sum, is_nan_value(x), is_negative(x));
   add_integer(sum, decompose(x), is_negative(x));
 }
 
 /// Adds +-(digit * number), for a digit below 2^32.
-template <class T, int F>
-SAMEBITS_HD void add_multiple(long_sum<T, F>& sum, std::uint64_t digit, scaled_integer number, bool negative) {
+template <class T, int F, class Limb>
+SAMEBITS_HD void add_multiple(long_sum<T, F, Limb>& sum, std::uint64_t digit, scaled_integer number, bool negative) {
   add_integer(sum, {digit * (number.significand & digit_mask), number.exponent}, negative);
   if constexpr (sizeof(T) == 8) add_integer(sum, {digit * (number.significand >> 32), number.exponent + 32}, negative);
 }
 
-template <class T, int F>
-SAMEBITS_HD void add_product_term(long_sum<T, F>& sum, T x, T y) {
+template <class T, int F, class Limb>
+SAMEBITS_HD void add_product_term(long_sum<T, F, Limb>& sum, T x, T y) {
   const bool negative = is_negative(x) != is_negative(y);
   if (!is_finite_value(x) || !is_finite_value(y)) {
     return add_special(sum, is_nan_value(x) || is_nan_value(y) || is_zero(x) || is_zero(y), negative);

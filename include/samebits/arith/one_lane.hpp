@@ -92,11 +92,9 @@ struct one_lane {
   }
 
   SAMEBITS_HD friend mask share_no_bit(one_lane a, one_lane b) { return (to_bits(a.value) & to_bits(b.value)) == 0; }
-  SAMEBITS_HD friend mask is_nan(one_lane a) { return magnitude_bits(a.value) > format<T>::infinity; }
+  SAMEBITS_HD friend mask is_nan(one_lane a) { return is_nan_value(a.value); }
   /// False where either is NaN.
-  SAMEBITS_HD friend mask less(one_lane a, one_lane b) {
-    return !is_nan(a) && !is_nan(b) && scalar::below(a.value, b.value);
-  }
+  SAMEBITS_HD friend mask less(one_lane a, one_lane b) { return scalar::below(a.value, b.value); }
   /// True where either is NaN. -0 equals +0.
   SAMEBITS_HD friend mask unequal(one_lane a, one_lane b) {
     return is_nan(a) || (to_bits(a.value) != to_bits(b.value) && !(is_zero(a.value) && is_zero(b.value)));

@@ -123,9 +123,10 @@ SAMEBITS_INLINE T fused(T a, T b, T c) {
   }
 }
 
-/// Neither may be NaN.
+/// False where either is NaN, which -ffast-math lets a comparison forget.
 template <real T>
 SAMEBITS_INLINE bool below(T a, T b) {
+  if (is_nan_value(a) || is_nan_value(b)) return false;
   hide(a, b);
   return a < b;
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "samebits/arith/error_free.hpp"
+#include "samebits/core/index.hpp"
 
 namespace samebits::detail::inline SAMEBITS_BUILD {
 
@@ -22,6 +23,25 @@ SAMEBITS_HD interval<D> enclose_affine(two_parts<D> estimate, D bound, D alpha, 
   const D underflow = D::select(less(D::zero(), magnitude(c)), D::broadcast(0x1p-1000), D::zero());
   const D error = magnitude(alpha) * bound + (D::broadcast(0x1p-50) * rounded_size + underflow);
   return {sum.high + (tail - error), sum.high + (tail + error)};
+}
+
+/// The finished value that both ends round to, or NaN if they differ.
+template <class V, class D>
+SAMEBITS_HD V settled_value(interval<D> wide) {
+  interval<V> ends;
+  if constexpr (sizeof(typename V::element) == 4) {
+    ends = {narrow(wide.low), narrow(wide.high)};
+  } else {
+    ends = wide;
+  }
+  return nan_where(ends.high,
+                   V::select(less(ends.low, ends.high), V::broadcast_bits(format_of<V>::nan), finish(ends.low)));
+}
+
+/// Whether the arithmetic of a bound that is scaled by `alpha` stays clear of underflow.
+template <real T>
+SAMEBITS_HD bool can_settle_with(T alpha) {
+  return is_finite_value(alpha) && absolute(exponent_above(alpha)) <= 150;
 }
 
 }  // namespace samebits::detail::inline SAMEBITS_BUILD

@@ -136,6 +136,7 @@ struct sum_order<exact_t> {
 /// subtree of 2^level blocks to the newest value, from the left.
 ///
 /// Returns the level where the value then waits, after `blocks` earlier blocks.
+SAMEBITS_EITHER_SIDE
 template <class Join>
 SAMEBITS_HD int climb_tree(index_t blocks, Join join) {
   int level = 0;
@@ -144,6 +145,7 @@ SAMEBITS_HD int climb_tree(index_t blocks, Join join) {
 }
 
 /// The last block's value takes in every subtree that still waits, the smallest first.
+SAMEBITS_EITHER_SIDE
 template <class Join>
 SAMEBITS_HD void close_tree(index_t blocks, Join join) {
   for (int level = 0; blocks >> level != 0; ++level) {

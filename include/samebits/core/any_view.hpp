@@ -78,6 +78,13 @@ template <class Input, class Output>
 concept maps_to = readable<Input> && writable<Output> && std::same_as<value_of<Input>, value_of<Output>> &&
                   (rank_of<view_type<Input>> == rank_of<view_type<Output>>);
 
+/// Whether all the elements are one run, with one step.
+template <class T>
+SAMEBITS_INLINE bool is_one_run(const sequence_view<T>& v) {
+  const index_t row = v.width() * v.col_step();
+  return (v.batch() == 1 || v.row_step() == row) && (v.steps() == 1 || v.time_step() == v.batch() * row);
+}
+
 /// Calls `visit` with each run along the last axis, as a vector_view, in logical order.
 template <class T, class Visit>
 void for_each_row(const sequence_view<T>& view, Visit visit) {

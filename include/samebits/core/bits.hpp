@@ -81,6 +81,16 @@ SAMEBITS_HD bool is_finite_value(T value) {
   return magnitude_bits(value) < format<T>::infinity;
 }
 
+template <real T>
+SAMEBITS_HD bool is_nan_value(T x) {
+  return magnitude_bits(x) > format<T>::infinity;
+}
+
+template <real T>
+SAMEBITS_HD bool is_minus_infinity(T value) {
+  return to_bits(value) == (format<T>::infinity | format<T>::sign);
+}
+
 /// For exponents of normal numbers.
 template <real T>
 SAMEBITS_HD T power_of_two(int exponent) {

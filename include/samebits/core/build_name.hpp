@@ -71,3 +71,8 @@
   SAMEBITS_JOIN(SAMEBITS_BUILD_VECTORS, SAMEBITS_BUILD_FMA, SAMEBITS_BUILD_BMI, SAMEBITS_BUILD_KERNELS, \
                 SAMEBITS_BUILD_ERRORS)
 #define SAMEBITS_PER_BUILD __attribute__((abi_tag(SAMEBITS_QUOTE(SAMEBITS_BUILD))))
+
+#if defined(__NVCC__)
+// It sees the attribute twice on a constructor template, and warns.
+#pragma nv_diag_suppress 2648
+#endif

@@ -76,6 +76,12 @@ class argument {
     same ? require_apart() : require_apart(input);
   }
 
+  SAMEBITS_INLINE const footprint& place() const { return place_; }
+
+  [[noreturn]] SAMEBITS_COLD void refuse_alone(const char* cause) const {
+    refuse(call_, "%s is %s: %s", title().characters, shape().characters, cause);
+  }
+
  private:
   struct text {
     char characters[72];
@@ -137,9 +143,6 @@ class argument {
     return result;
   }
 
-  [[noreturn]] SAMEBITS_COLD void refuse_alone(const char* cause) const {
-    refuse(call_, "%s is %s: %s", title().characters, shape().characters, cause);
-  }
   [[noreturn]] SAMEBITS_COLD void refuse_pair(const argument& other, const char* cause) const {
     refuse(call_, "%s is %s and %s is %s: %s", title().characters, shape().characters, other.title().characters,
            other.shape().characters, cause);

@@ -35,6 +35,8 @@ template <class Method>
 concept sum_method = std::same_as<Method, pairwise_t> || std::same_as<Method, kahan_t> || std::same_as<Method, exact_t>;
 template <class Method>
 concept product_method = std::same_as<Method, blocked_t> || std::same_as<Method, exact_t>;
+template <class Method>
+concept dot_method = sum_method<Method> || product_method<Method>;
 
 }  // namespace detail
 

@@ -27,6 +27,23 @@
 #define SAMEBITS_COLD __attribute__((noinline, cold))
 
 #define SAMEBITS_PRAGMA(text) _Pragma(#text)
+
+// For rare arithmetic. On a device, a kernel has to reserve the registers of all that it can call.
+#if defined(__CUDA_ARCH__)
+#define SAMEBITS_RARE __host__ __device__ __attribute__((noinline))
+#define SAMEBITS_ROLLED SAMEBITS_PRAGMA(unroll 1)
+#else
+#define SAMEBITS_RARE SAMEBITS_HOST_DEVICE
+#define SAMEBITS_ROLLED
+#endif
+
+// Before a template for host and device, whose argument may be a function for one of them.
+#if defined(__NVCC__)
+#define SAMEBITS_EITHER_SIDE SAMEBITS_PRAGMA(nv_exec_check_disable)
+#else
+#define SAMEBITS_EITHER_SIDE
+#endif
+
 #if defined(__CUDA_ARCH__) || defined(__clang__)
 #define SAMEBITS_UNROLL_BY(count) SAMEBITS_PRAGMA(unroll count)
 #define SAMEBITS_UNROLL SAMEBITS_PRAGMA(unroll)

@@ -25,10 +25,10 @@ class resource_error : public std::runtime_error {
 namespace detail::inline SAMEBITS_BUILD {
 
 /// Throws `Error`. Without exceptions, passes the message to SAMEBITS_ERROR_HANDLER, or prints it, and aborts.
-template <class Error>
-[[noreturn]] SAMEBITS_COLD void report(const char* message) {
+template <class Error, class... Details>
+[[noreturn]] SAMEBITS_COLD void report(const char* message, [[maybe_unused]] Details... details) {
 #if defined(__cpp_exceptions)
-  throw Error(message);
+  throw Error(message, details...);
 #else
 #if defined(SAMEBITS_ERROR_HANDLER)
   SAMEBITS_ERROR_HANDLER(message);

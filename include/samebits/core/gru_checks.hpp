@@ -16,6 +16,9 @@ concept gru_passes = requires(const Passes& passes) {
   { *std::begin(passes) } -> std::convertible_to<gru_weights<T>>;
 };
 
+template <class Passes, class T>
+concept gru_layers = real<T> && (gru_passes<Passes, T> || std::same_as<Passes, gru_weights<T>>);
+
 /// Calls `visit(pass, weight_ih, weight_hh, bias_ih, bias_hh)` with the arguments of each pass.
 template <class T, class Passes, class Visit>
 void for_each_pass(const char* call, const Passes& passes, Visit visit) {
@@ -72,6 +75,29 @@ void check_gru_data(const char* call, const gru_shape& shape, const sequence_vie
   const argument out(call, "output", *output);
   out.require_shape(input.steps(), input.batch(), shape.output(), "steps x batch x hidden times directions");
   out.require_apart(in, h, row_lengths);
+}
+
+template <class T>
+void check_gru_step(const char* call, const gru_shape& shape, const matrix_view<const T>& input,
+                    const matrix_view<T>& state) {
+  const argument x(call, "input", input);
+  const argument h(call, "state", state);
+  x.require_shape(input.rows(), shape.input, "batch x input");
+  h.require_shape(input.rows(), shape.hidden, "batch x hidden");
+  h.require_apart(x);
+}
+
+template <class T, class Passes>
+gru_shape check_gru_forward(const sequence_view<const T>& input, const Passes& passes, const sequence_view<T>& state,
+                            const sequence_view<T>* output, const gru_forward_options& options) {
+  const char* const call = "gru_forward";
+  const gru_shape shape = check_gru_weights<T>(call, passes, options.bidirectional, options.reverse, options.reset);
+  check_gru_data<T>(call, shape, input, state, output, options.lengths);
+  for_each_pass<T>(call, passes, [&](index_t /*pass*/, const auto&... weights) {
+    argument(call, "state", state).require_apart(weights...);
+    if (output != nullptr) argument(call, "output", *output).require_apart(weights...);
+  });
+  return shape;
 }
 
 }  // namespace samebits::detail::inline SAMEBITS_BUILD

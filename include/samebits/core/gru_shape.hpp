@@ -2,6 +2,7 @@
 #pragma once
 
 #include "samebits/core/choices.hpp"
+#include "samebits/core/integers_view.hpp"
 #include "samebits/core/views.hpp"
 
 namespace samebits {
@@ -15,7 +16,32 @@ struct gru_weights {
   vector_view<const T> bias_hh = {};    ///< 3 hidden, or empty for none.
 };
 
+struct gru_cell_options {
+  samebits::reset reset = samebits::reset::after;
+};
+
+struct gru_options {
+  /// Each layer has a forward and a reverse pass, and its output has their columns side by side.
+  bool bidirectional = false;
+  /// Every layer runs from a row's last step to its first.
+  bool reverse = false;
+  samebits::reset reset = samebits::reset::after;
+};
+
+struct gru_forward_options {
+  bool bidirectional = false;
+  bool reverse = false;
+  samebits::reset reset = samebits::reset::after;
+  integers_view lengths = {};
+};
+
 namespace detail {
+
+/// One set of weights, as a range.
+template <class T>
+struct single_pass {
+  gru_weights<T> weights[1];
+};
 
 /// A pass is one direction of one layer. Pass number `layer * directions + direction` owns that state.
 struct gru_shape {

@@ -20,6 +20,13 @@ SAMEBITS_HD constexpr index_t absolute(index_t a) { return a < 0 ? -a : a; }
 SAMEBITS_HD constexpr index_t divide_up(index_t a, index_t b) { return (a + b - 1) / b; }
 SAMEBITS_HD constexpr index_t round_up(index_t a, index_t b) { return divide_up(a, b) * b; }
 
+/// The least power of two that is at least `a`.
+SAMEBITS_HD constexpr index_t power_of_two_from(index_t a) {
+  index_t power = 1;
+  while (power < a) power *= 2;
+  return power;
+}
+
 template <class T>
 inline constexpr index_t size_of = sizeof(T);
 

@@ -24,11 +24,11 @@ class integers_view {
     static_assert(sizeof(detail::range_element<Range>) <= sizeof(index_t));
   }
 
-  SAMEBITS_INLINE bool given() const { return bytes_ != 0; }
+  SAMEBITS_HD bool given() const { return bytes_ != 0; }
   SAMEBITS_INLINE index_t size() const { return size_; }
 
   /// An unsigned value above the largest index_t reads as that.
-  SAMEBITS_INLINE index_t operator[](index_t row) const {
+  SAMEBITS_HD index_t operator[](index_t row) const {
     switch (bytes_) {
       case 1: return read<std::int8_t>(row);
       case 2: return read<std::int16_t>(row);
@@ -38,12 +38,12 @@ class integers_view {
   }
 
   /// The memory that it reads.
-  SAMEBITS_INLINE const unsigned char* bytes() const { return static_cast<const unsigned char*>(data_); }
+  SAMEBITS_HD const unsigned char* bytes() const { return static_cast<const unsigned char*>(data_); }
   SAMEBITS_INLINE index_t size_bytes() const { return size_ * bytes_; }
 
  private:
   template <class Signed>
-  SAMEBITS_INLINE index_t read(index_t row) const {
+  SAMEBITS_HD index_t read(index_t row) const {
     Signed value = 0;
     __builtin_memcpy(&value, bytes() + row * bytes_, sizeof value);
     if (signed_ || value >= 0) return value;

@@ -11,7 +11,8 @@ namespace samebits::detail {
 ///
 /// Digit `i` has the weight 2^(least_exponent + 32 i), and sits in 64 bits so that carries can wait. Three more
 /// limbs count the terms that were NaN, +infinity and -infinity. So two sums merge by adding their limbs.
-template <class T, int Factors = 2>
+/// `Limb` may be an atomic type, for a sum that the threads of a GPU add to.
+template <class T, int Factors = 2, class Limb = std::int64_t>
 struct long_sum {
   static constexpr int least_exponent = Factors * format<T>::least_exponent;
   static constexpr int digits = (Factors * (format<T>::bias + 1) - least_exponent + 64) / 32 + 1;
@@ -20,7 +21,7 @@ struct long_sum {
   static constexpr int negative_infinities = digits + 2;
   static constexpr int limbs = digits + 3;
 
-  std::int64_t limb[limbs];
+  Limb limb[limbs];
 };
 
 }  // namespace samebits::detail

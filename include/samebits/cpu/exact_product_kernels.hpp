@@ -57,7 +57,6 @@ struct implementation<exact_product_kernels<T>, Target> {
   static void settle(const estimated_row<T>& row) {
     const D alpha = as_doubles(V::broadcast(row.alpha));
     const D beta = as_doubles(V::broadcast(row.beta));
-    const V nan = V::broadcast_bits(format<T>::nan);
     for (index_t j = 0; j < row.cols; j += V::width) {
       const D high = D::load(row.high + j);
       const two_parts<D> estimate =
@@ -65,13 +64,7 @@ struct implementation<exact_product_kernels<T>, Target> {
       const D bound =
           D::broadcast(row.a_first) * D::load(row.b_first + j) + D::broadcast(row.a_second) * D::load(row.b_second + j);
       const interval<D> wide = enclose_affine<T>(estimate, bound, alpha, beta, as_doubles(V::load(row.values + j)));
-      interval<V> ends;
-      if constexpr (sizeof(T) == 4) {
-        ends = {narrow(wide.low), narrow(wide.high)};
-      } else {
-        ends = wide;
-      }
-      nan_where(ends.high, V::select(less(ends.low, ends.high), nan, finish(ends.low))).store(row.values + j);
+      settled_value<V>(wide).store(row.values + j);
     }
   }
 

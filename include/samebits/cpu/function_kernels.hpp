@@ -2,8 +2,6 @@
 #pragma once
 
 #include "samebits/arith/elementwise.hpp"
-#include "samebits/arith/functions/exp.hpp"
-#include "samebits/arith/functions/log.hpp"
 #include "samebits/cpu/elementwise.hpp"
 #include "samebits/cpu/interface/functions.hpp"
 #include "samebits/cpu/targets.hpp"
@@ -31,29 +29,20 @@ void apply_activation(const T* x, T* y, index_t count) {
 template <function_id F, class T, class Target>
 struct implementation<function_kernels<F, T>, Target> {
   using V = lanes_of<Target, T>;
-  using id = function_id;
-
-  SAMEBITS_INLINE static V arithmetic(V a, V b) {
-    return canonical(F == id::add ? a + b : F == id::subtract ? a - b : F == id::multiply ? a * b : a / b);
-  }
-  SAMEBITS_INLINE static V root(V a) { return canonical(square_root(a)); }
-  SAMEBITS_INLINE static V product_plus(V a, V b, V c) { return canonical(fused(a, b, c)); }
+  using formula = formulas::formula_of<F>;
 
   static void apply(const T* const* in, T* out, index_t count) {
-    if constexpr (F == id::exp) apply_function_to<exp_function, V>(in[0], out, count);
-    if constexpr (F == id::log) apply_function_to<log_function, V>(in[0], out, count);
-    if constexpr (F == id::tanh) apply_function_to<tanh_function, V>(in[0], out, count);
-    if constexpr (F == id::sigmoid) apply_function_to<sigmoid_function, V>(in[0], out, count);
-    if constexpr (F == id::erf) apply_function_to<erf_function, V>(in[0], out, count);
-    if constexpr (F == id::gelu) apply_activation<formulas::gelu, V>(in[0], out, count);
-    if constexpr (F == id::gelu_tanh) apply_activation<formulas::gelu_tanh, V>(in[0], out, count);
-    if constexpr (F == id::silu) apply_activation<formulas::silu, V>(in[0], out, count);
-    if constexpr (F == id::relu) elementwise<V>(count, out, SAMEBITS_FORMULA(formulas::relu), in[0]);
-    if constexpr (F == id::sqrt) elementwise<V>(count, out, SAMEBITS_FORMULA(root), in[0]);
-    if constexpr (F >= id::add && F <= id::divide)
-      elementwise<V>(count, out, SAMEBITS_FORMULA(arithmetic), in[0], in[1]);
-    if constexpr (F == id::fma) elementwise<V>(count, out, SAMEBITS_FORMULA(product_plus), in[0], in[1], in[2]);
-    if constexpr (F == id::lerp) elementwise<V>(count, out, SAMEBITS_FORMULA(formulas::lerp), in[0], in[1], in[2]);
+    if constexpr (formulas::activation<formula>) {
+      apply_activation<formula, V>(in[0], out, count);
+    } else if constexpr (F < function_id::relu) {
+      apply_function_to<formula, V>(in[0], out, count);
+    } else if constexpr (F < function_id::add) {
+      elementwise<V>(count, out, SAMEBITS_FORMULA(formula::apply), in[0]);
+    } else if constexpr (F < function_id::fma) {
+      elementwise<V>(count, out, SAMEBITS_FORMULA(formula::apply), in[0], in[1]);
+    } else {
+      elementwise<V>(count, out, SAMEBITS_FORMULA(formula::apply), in[0], in[1], in[2]);
+    }
   }
 
   static constexpr function_kernels<F, T> table = {apply};

@@ -61,14 +61,12 @@ class attention_run {
     sums_ = pieces.take<T>((block_ + 1) * value_step_);
   }
 
-  static bool hides(T bias) { return to_bits(bias) == (format<T>::infinity | format<T>::sign); }
-
   static bool any_query_sees(const attention_head<T>& head, index_t key) {
     if (head.mask.given() && head.mask[head.first_mask + key] == 0) return false;
     if (head.bias.empty()) return true;
     // The last query is the likeliest to.
     for (index_t i = head.bias.row_step() == 0 ? 0 : head.bias.rows() - 1; i >= 0; --i) {
-      if (!hides(head.bias(i, key))) return true;
+      if (!is_minus_infinity(head.bias(i, key))) return true;
     }
     return false;
   }
@@ -111,7 +109,7 @@ class attention_run {
     index_t seen = 0;
     for (index_t j = 0; j < count; ++j) {
       const T bias = head.bias(query, kept_[j]);
-      if (hides(bias)) continue;
+      if (is_minus_infinity(bias)) continue;
       products[seen] = products[j];
       bias_[seen] = bias;
       seen_[seen++] = j;

@@ -2,6 +2,7 @@
 // the others without error.
 #pragma once
 
+#include "samebits/arith/settle.hpp"
 #include "samebits/ops/packed_linear.hpp"
 #include "samebits/ops/product_estimate.hpp"
 #include "samebits/ops/unrounded_product.hpp"
@@ -57,8 +58,7 @@ class exact_product {
     const T alpha = part.whole.alpha;
     const bool has_start = part.whole.start.data != nullptr;
     const index_t cols = part.b.rows();
-    // The bound's own arithmetic must not underflow.
-    if (!is_finite_value(alpha) || absolute(exponent_above(alpha)) > 150) {
+    if (!can_settle_with(alpha)) {
       __builtin_memset(unsettled_, 1, static_cast<std::size_t>(part.a.rows() * side));
       return;
     }

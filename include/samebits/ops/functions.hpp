@@ -28,13 +28,6 @@ void apply_to_run(void (*kernel)(const T* const*, T*, index_t), const vector_vie
   }
 }
 
-/// Whether all the elements are one run, with one step.
-template <class T>
-SAMEBITS_INLINE bool is_one_run(const sequence_view<T>& v) {
-  const index_t row = v.width() * v.col_step();
-  return (v.batch() == 1 || v.row_step() == row) && (v.steps() == 1 || v.time_step() == v.batch() * row);
-}
-
 /// The inputs are sequence views of constants, with the shape of `out`.
 template <function_id Function, class T, class... In>
 void run_function(const team& allowed, const sequence_view<T>& out, const In&... in) {

@@ -70,12 +70,6 @@ class packed_gru {
   bool fuses_input_;
 };
 
-/// One set of weights, as a range.
-template <class T>
-struct single_pass {
-  gru_weights<T> weights[1];
-};
-
 inline namespace SAMEBITS_BUILD {
 
 /// Packs the weights into scratch, for this call alone.

@@ -1,18 +1,12 @@
 // The driver of the row operations over views of any strides.
 #pragma once
 
+#include "samebits/core/row_arguments.hpp"
 #include "samebits/dispatch/rows.hpp"
 #include "samebits/ops/arrays.hpp"
 #include "samebits/ops/team.hpp"
 
 namespace samebits::detail::inline SAMEBITS_BUILD {
-
-template <class T>
-struct norm_parameters {
-  vector_view<const T> weight = {};
-  vector_view<const T> bias = {};
-  T epsilon = 0;
-};
 
 /// `y` has the shape of `x`, or one column.
 template <class T>

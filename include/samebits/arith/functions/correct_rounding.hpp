@@ -80,7 +80,7 @@ SAMEBITS_HD interval<V> fast_ends(V x) {
 
 /// `near` is close to the result, and has its sign.
 template <class Function, real T>
-SAMEBITS_HOST_DEVICE T slowly_rounded(T x, T near) {
+SAMEBITS_RARE T slowly_rounded(T x, T near) {
   if constexpr (sizeof(T) == 4) {
     const interval<one_lane<float>> ends = narrowed_ends<50>(fast_ends<Function>(widen(one_lane<float>{x})).low);
     if (to_bits(ends.low.value) == to_bits(ends.high.value)) return ends.low.value;

@@ -33,11 +33,12 @@ class wide_float {
     return result;
   }
 
-  SAMEBITS_HOST_DEVICE friend wide_float operator+(const wide_float& a, const wide_float& b) {
+  SAMEBITS_RARE friend wide_float operator+(const wide_float& a, const wide_float& b) {
     const wide_float& big = a.exponent_ < b.exponent_ ? b : a;
     const wide_float& small = a.exponent_ < b.exponent_ ? a : b;
     std::uint32_t sum[limbs + 1];
     std::uint64_t carry = 0;
+    SAMEBITS_ROLLED
     for (int i = 0; i < limbs; ++i) {
       carry += std::uint64_t{big.limb_[i]} + bits_at(small.limb_, limbs, 32 * i + big.exponent_ - small.exponent_);
       sum[i] = low_half(carry);
@@ -48,17 +49,20 @@ class wide_float {
   }
 
   /// For a > b. Cancellation magnifies the errors so far.
-  SAMEBITS_HOST_DEVICE friend wide_float operator-(wide_float a, const wide_float& b) {
+  SAMEBITS_RARE friend wide_float operator-(wide_float a, const wide_float& b) {
     wide_float aligned = b;
+    SAMEBITS_ROLLED
     for (int i = 0; i < limbs; ++i) aligned.limb_[i] = bits_at(b.limb_, limbs, 32 * i + a.exponent_ - b.exponent_);
     a.subtract_limbs(aligned);
     return {a.limb_, limbs, a.exponent_};
   }
 
-  SAMEBITS_HOST_DEVICE friend wide_float operator*(const wide_float& a, const wide_float& b) {
+  SAMEBITS_RARE friend wide_float operator*(const wide_float& a, const wide_float& b) {
     std::uint32_t product[2 * limbs] = {};
+    SAMEBITS_ROLLED
     for (int i = 0; i < limbs; ++i) {
       std::uint64_t carry = 0;
+      SAMEBITS_ROLLED
       for (int j = 0; j < limbs; ++j) {
         carry += std::uint64_t{a.limb_[i]} * b.limb_[j] + product[i + j];
         product[i + j] = low_half(carry);
@@ -69,9 +73,10 @@ class wide_float {
     return {product, 2 * limbs, a.exponent_ + b.exponent_};
   }
 
-  SAMEBITS_HOST_DEVICE friend wide_float operator/(const wide_float& a, std::uint32_t divisor) {
+  SAMEBITS_RARE friend wide_float operator/(const wide_float& a, std::uint32_t divisor) {
     std::uint32_t quotient[limbs + 1];
     std::uint64_t rest = 0;
+    SAMEBITS_ROLLED
     for (int i = limbs; i >= 0; --i) {
       rest = rest << 32 | (i > 0 ? a.limb_[i - 1] : 0);
       quotient[i] = low_half(rest / divisor);
@@ -81,10 +86,11 @@ class wide_float {
   }
 
   /// The quotient, to `digits` times 32 bits, less one.
-  SAMEBITS_HOST_DEVICE wide_float over(const wide_float& divisor, int digits = limbs) const {
+  SAMEBITS_RARE wide_float over(const wide_float& divisor, int digits = limbs) const {
     std::uint32_t quotient[limbs] = {};
     wide_float rest = *this;
     bool overflowed = false;
+    SAMEBITS_ROLLED
     for (int bit = 32 * digits - 1; bit >= 0; --bit) {
       if (overflowed || !rest.limbs_below(divisor)) {
         rest.subtract_limbs(divisor);
@@ -119,21 +125,25 @@ class wide_float {
   }
 
   /// Keeps the leading bits of a nonzero integer times 2^exponent.
-  SAMEBITS_HOST_DEVICE void assign(const std::uint32_t* digits, int count, int exponent) {
+  SAMEBITS_RARE void assign(const std::uint32_t* digits, int count, int exponent) {
+    SAMEBITS_ROLLED
     while (count > 1 && digits[count - 1] == 0) --count;
     const int shift = 32 * (count - limbs) - (leading_zeros(digits[count - 1]) - 32);
+    SAMEBITS_ROLLED
     for (int i = 0; i < limbs; ++i) limb_[i] = bits_at(digits, count, 32 * i + shift);
     exponent_ = exponent + shift;
   }
 
   SAMEBITS_HOST_DEVICE bool limbs_below(const wide_float& other) const {
     int i = limbs - 1;
+    SAMEBITS_ROLLED
     while (i > 0 && limb_[i] == other.limb_[i]) --i;
     return limb_[i] < other.limb_[i];
   }
 
   SAMEBITS_HOST_DEVICE void subtract_limbs(const wide_float& other) {
     std::uint64_t borrow = 0;
+    SAMEBITS_ROLLED
     for (int i = 0; i < limbs; ++i) {
       const std::uint64_t difference = std::uint64_t{limb_[i]} - other.limb_[i] - borrow;
       limb_[i] = low_half(difference);
@@ -144,6 +154,7 @@ class wide_float {
   /// Returns the bit shifted out.
   SAMEBITS_HOST_DEVICE bool double_limbs() {
     std::uint32_t carry = 0;
+    SAMEBITS_ROLLED
     for (std::uint32_t& limb : limb_) {
       const std::uint32_t top = limb >> 31;
       limb = limb << 1 | carry;
@@ -161,13 +172,15 @@ class wide_float {
 ///
 /// Halves x until it is below 2^-16, where 17 terms of the Taylor series leave 2^-324, and doubles back by
 /// e^2x - 1 = u (u + 2) with u = e^x - 1. Nothing cancels, and a doubling at most doubles the error.
-SAMEBITS_HOST_DEVICE inline wide_float wide_expm1(const wide_float& x) {
+SAMEBITS_RARE inline wide_float wide_expm1(const wide_float& x) {
   const int halvings = x.binade() > -16 ? x.binade() + 16 : 0;
   const wide_float small = x.scaled(-halvings);
   const wide_float one = wide_float::power_of_two(0);
   wide_float u = one;
+  SAMEBITS_ROLLED
   for (std::uint32_t n = 17; n >= 2; --n) u = one + small * u / n;
   u = small * u;
+  SAMEBITS_ROLLED
   for (int i = 0; i < halvings; ++i) u = u * (u + one.scaled(1));
   return u;
 }

@@ -1,28 +1,10 @@
 // What drivers may ask of the elementwise kernels.
 #pragma once
 
+#include "samebits/core/function_id.hpp"
 #include "samebits/core/index.hpp"
 
 namespace samebits::detail {
-
-enum class function_id : unsigned char {
-  exp,
-  log,
-  tanh,
-  sigmoid,
-  erf,
-  gelu,
-  gelu_tanh,
-  silu,
-  relu,
-  sqrt,
-  add,
-  subtract,
-  multiply,
-  divide,
-  fma,
-  lerp
-};
 
 template <function_id Function, class T>
 struct function_kernels {

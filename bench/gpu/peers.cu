@@ -1,0 +1,132 @@
+// samebits::gpu beside cuBLAS, CUB and cuDNN. With --once, each is called a few times, as a check.
+#include <cublas_v2.h>
+
+#include <cub/device/device_reduce.cuh>
+#include <samebits/cuda.cuh>
+
+#include "race.cuh"
+#if defined(HAS_CUDNN)
+#include "cudnn_gru.cuh"
+#endif
+
+namespace {
+
+namespace sb = samebits;
+using bench::device_array;
+using std::to_string;
+
+/// With `as_linear`, B is stored as a linear layer's weights are.
+void time_product(bench::race& race, const sb::gpu::context& ctx, int m, int n, int k, bool as_linear, double target) {
+  static cublasHandle_t handle = [] {
+    cublasHandle_t made = nullptr;
+    CHECKED(cublasCreate(&made));
+    // The default mode uses no TF32.
+    CHECKED(cublasSetMathMode(made, CUBLAS_DEFAULT_MATH));
+    return made;
+  }();
+  const device_array<float> a(m * k, 1, -1, 1);
+  const device_array<float> b(k * n, 2, -1, 1);
+  const device_array<float> ours(m * n);
+  const device_array<float> theirs(m * n);
+  const auto right = as_linear ? sb::col_major(b.data(), k, n) : sb::row_major(b.data(), k, n);
+  const float one = 1;
+  const float zero = 0;
+  race.run((as_linear ? "float linear " : "float GEMM ") + to_string(m) + " x " + to_string(n) + " x " + to_string(k),
+           target, [&] { sb::gpu::gemm(ctx, sb::row_major(a.data(), m, k), right, sb::row_major(ours.data(), m, n)); },
+           ours, "cuBLAS", {[&] {
+             CHECKED(cublasSgemm(handle, as_linear ? CUBLAS_OP_T : CUBLAS_OP_N, CUBLAS_OP_N, n, m, k, &one, b.data(),
+                                 as_linear ? k : n, a.data(), k, &zero, theirs.data(), n));
+           }},
+           theirs);
+}
+
+void time_sums(bench::race& race, const sb::gpu::context& ctx) {
+  constexpr int count = 1 << 28;
+  const device_array<float> x(count, 3, -1, 2);
+  const device_array<float> ours(1);
+  const device_array<float> theirs(1);
+  std::size_t bytes = 0;
+  CHECKED(cub::DeviceReduce::Sum(nullptr, bytes, x.data(), theirs.data(), count));
+  const device_array<char> scratch(static_cast<std::int64_t>(bytes));
+  const auto under = [&](const std::string& name, auto method, double target) {
+    race.run(
+        name + " sum of 2^28 floats", target,
+        [&] { sb::gpu::sum(ctx, sb::strided(x.data(), count, 1), ours.data(), method); }, ours, "CUB",
+        {[&] { CHECKED(cub::DeviceReduce::Sum(scratch.data(), bytes, x.data(), theirs.data(), count)); }}, theirs);
+  };
+  under("pairwise", sb::pairwise, 0.95);
+  under("kahan", sb::kahan, 0);
+  under("exact", sb::exact, 0.7);
+}
+
+#if defined(HAS_CUDNN)
+void time_gru(bench::race& race, const sb::gpu::context& ctx, int input, int hidden, int steps, int batch,
+              double target) {
+  const device_array<float> weight_ih(3 * hidden * input, 4, -0.06F, 0.06F);
+  const device_array<float> weight_hh(3 * hidden * hidden, 5, -0.06F, 0.06F);
+  const device_array<float> biases(6 * hidden, 6, -0.06F, 0.06F);
+  const sb::gru_weights<float> weights = {
+      sb::row_major(weight_ih.data(), 3 * hidden, input), sb::row_major(weight_hh.data(), 3 * hidden, hidden),
+      sb::strided(biases.data(), 3 * hidden, 1), sb::strided(biases.data() + 3 * hidden, 3 * hidden, 1)};
+  const device_array<float> x(steps * batch * input, 7, -1, 1);
+  const device_array<float> state(batch * hidden);
+  const device_array<float> ours(steps * batch * hidden);
+  const device_array<float> theirs(steps * batch * hidden);
+  std::vector<bench::task> ways = {
+      bench::cudnn_gru(CUDNN_RNN_ALGO_STANDARD, weights, steps, batch, x.data(), theirs.data())};
+  for (const cudnnRNNAlgo_t algorithm : {CUDNN_RNN_ALGO_PERSIST_STATIC, CUDNN_RNN_ALGO_PERSIST_STATIC_SMALL_H}) {
+    try {
+      ways.push_back(bench::cudnn_gru(algorithm, weights, steps, batch, x.data(), theirs.data()));
+    } catch (const std::runtime_error&) {
+      std::fprintf(stderr, "cuDNN's algorithm %d does not take hidden size %d\n", algorithm, hidden);
+    }
+  }
+  const sb::gpu::gru<float> net(ctx, weights);
+  const auto forward = [&] {
+    CHECKED(cudaMemsetAsync(state.data(), 0, state.bytes()));
+    net(ctx, sb::time_major(x.data(), steps, batch, input), sb::time_major(state.data(), 1, batch, hidden),
+        sb::time_major(ours.data(), steps, batch, hidden));
+  };
+  race.run("GRU " + to_string(input) + " to " + to_string(hidden) + ", " + to_string(steps) + " steps, batch " +
+               to_string(batch),
+           target, forward, ours, "cuDNN", ways, theirs);
+}
+#endif
+
+void time_all(bool once) {
+  sb::gpu::workspace space(std::int64_t{32} << 20);
+  const sb::gpu::context ctx({.scratch = &space});
+  cudaDeviceProp properties = {};
+  CHECKED(cudaGetDeviceProperties(&properties, ctx.device()));
+  std::printf("%s. Speed is the peer's time over ours: medians of interleaved rounds.\n\n", properties.name);
+  bench::race race(once);
+  for (const int side : {256, 1024, 4096}) time_product(race, ctx, side, side, side, false, side == 4096 ? 0.85 : 0);
+  for (const int rows : {1, 16, 64}) time_product(race, ctx, rows, 4096, 4096, true, 0);
+  time_product(race, ctx, 64, 64, 1 << 16, false, 0);
+  time_sums(race, ctx);
+#if defined(HAS_CUDNN)
+  time_gru(race, ctx, 256, 2, 10, 32, 2);
+  time_gru(race, ctx, 256, 256, 50, 32, 1);
+  time_gru(race, ctx, 256, 256, 50, 1, 0);
+  time_gru(race, ctx, 2048, 2048, 20, 32, 0);
+#else
+  std::printf("\nThe GRU's rows are missing, since cuDNN was not found.\n");
+#endif
+}
+
+}  // namespace
+
+int main(int argc, char** argv) try {
+  const bool once = argc == 2 && std::string(argv[1]) == "--once";
+  if (argc > 1 && !once) throw std::invalid_argument("usage: bench/run gpu [--once]");
+  int devices = 0;
+  if (const cudaError_t code = cudaGetDeviceCount(&devices); code != cudaSuccess) {
+    std::printf("SKIPPED: there is no usable GPU: %s\n", cudaGetErrorString(code));
+    return 0;
+  }
+  time_all(once);
+  return 0;
+} catch (const std::exception& error) {
+  std::fprintf(stderr, "%s\n", error.what());
+  return 1;
+}

@@ -1,0 +1,77 @@
+// Timing ours and a peer's ways to do some work, in turns, and printing a row.
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+#include <cstdio>
+#include <functional>
+
+#include "device_array.cuh"
+
+namespace bench {
+
+using task = std::function<void()>;
+
+class race {
+ public:
+  explicit race(bool once) : once_(once) {
+    CHECKED(cudaEventCreate(&start_));
+    CHECKED(cudaEventCreate(&stop_));
+    std::printf("| work | samebits, us | peer | peer, us | speed | target |\n|---|---|---|---|---|---|\n");
+  }
+
+  /// The peer's fastest way counts. `target` is 0 for none. Both sides must leave about the same results.
+  template <class T>
+  void run(const std::string& work, double target, const task& ours, const device_array<T>& our_results,
+           const char* peer, std::vector<task> ways, const device_array<T>& peer_results) {
+    ours();
+    for (const task& way : ways) {
+      way();
+      require_close(work, our_results.fetch(), peer_results.fetch());
+    }
+    ways.push_back(ours);
+    std::vector<std::vector<double>> times(ways.size());
+    const int calls = once_ ? 1 : std::clamp(static_cast<int>(10000 / microseconds(ours, 1)), 3, 300);
+    for (int round = 0; round < (once_ ? 1 : 15); ++round) {
+      for (std::size_t i = 0; i < ways.size(); ++i) times[i].push_back(microseconds(ways[i], calls));
+    }
+    std::vector<double> medians;
+    for (auto& each : times) {
+      std::sort(each.begin(), each.end());
+      medians.push_back(each[each.size() / 2]);
+    }
+    const double best = *std::min_element(medians.begin(), medians.end() - 1);
+    const double speed = best / medians.back();
+    std::printf("| %s | %.1f | %s | %.1f | %.2f |", work.c_str(), medians.back(), peer, best, speed);
+    target > 0 ? std::printf(" %.2f%s |\n", target, speed < target ? ", SHORT" : "") : std::printf(" |\n");
+    std::fflush(stdout);
+  }
+
+ private:
+  template <class T>
+  static void require_close(const std::string& work, const std::vector<T>& ours, const std::vector<T>& theirs) {
+    T largest = 0;
+    for (const T value : ours) largest = std::max(largest, std::abs(value));
+    for (std::size_t i = 0; i < ours.size(); ++i) {
+      // TF32 would not pass.
+      if (!(std::abs(ours[i] - theirs[i]) <= largest * T(3e-5)))
+        throw std::runtime_error(work + ": the peer's results differ");
+    }
+  }
+
+  double microseconds(const task& work, int calls) const {
+    CHECKED(cudaEventRecord(start_));
+    for (int i = 0; i < calls; ++i) work();
+    CHECKED(cudaEventRecord(stop_));
+    CHECKED(cudaEventSynchronize(stop_));
+    float milliseconds = 0;
+    CHECKED(cudaEventElapsedTime(&milliseconds, start_, stop_));
+    return 1000.0 * milliseconds / calls;
+  }
+
+  bool once_;
+  cudaEvent_t start_ = nullptr;
+  cudaEvent_t stop_ = nullptr;
+};
+
+}  // namespace bench

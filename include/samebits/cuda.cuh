@@ -1,0 +1,13 @@
+// The CUDA back end, in samebits::gpu: the operations of the other headers, with their bits.
+//
+// A call takes a gpu::context and views of device memory. It checks its arguments, queues its work on the context's
+// stream, and returns without waiting. It can be captured in a graph.
+#pragma once
+
+#include "samebits/gpu/attention.cuh"
+#include "samebits/gpu/context.cuh"
+#include "samebits/gpu/gru.cuh"
+#include "samebits/gpu/math.cuh"
+#include "samebits/gpu/products.cuh"
+#include "samebits/gpu/rows.cuh"
+#include "samebits/gpu/sum.cuh"

@@ -1,0 +1,22 @@
+// Device memory that outlives a call.
+#pragma once
+
+#include <memory>
+
+#include "samebits/core/index.hpp"
+#include "samebits/cuda/error.cuh"
+
+namespace samebits::detail::inline SAMEBITS_BUILD::device {
+
+/// The last owner frees it. That waits for the device, so work that is still queued is safe.
+inline std::shared_ptr<void> device_buffer(const char* call, index_t bytes) {
+  void* data = nullptr;
+  if (bytes > 0) require_success(call, "allocate device memory", cudaMalloc(&data, static_cast<std::size_t>(bytes)));
+  return {data, [](void* memory) {
+            if (memory == nullptr) return;
+            cudaDeviceSynchronize();
+            cudaFree(memory);
+          }};
+}
+
+}  // namespace samebits::detail::inline SAMEBITS_BUILD::device

@@ -1,0 +1,44 @@
+// The attention of attention.hpp. `key_mask` may be in host or in device memory.
+#pragma once
+
+#include "samebits/cuda/attention.cuh"
+#include "samebits/gpu/context.cuh"
+
+namespace samebits::detail::inline SAMEBITS_BUILD::device {
+
+template <class T, class In, class Out>
+queue queue_for_attention(const gpu::context& ctx, const In& q, const In& k, const In& v, const Out& out,
+                          const attention_options<T>& options) {
+  queue work = gpu_access::queue("attention", ctx);
+  work.require_on_device("Q", q);
+  work.require_on_device("K", k);
+  work.require_on_device("V", v);
+  work.require_on_device("out", out);
+  work.require_on_device("bias", options.bias.planes);
+  return work;
+}
+
+}  // namespace samebits::detail::inline SAMEBITS_BUILD::device
+
+namespace samebits::gpu {
+
+template <detail::real T>
+SAMEBITS_PER_BUILD void attention(const context& ctx, detail::sequence_in<T> q, detail::sequence_in<T> k,
+                                  detail::sequence_in<T> v, sequence_view<T> out,
+                                  const std::type_identity_t<attention_options<T>>& options = {}) {
+  detail::check_attention<T, sequence_view>(q, k, v, out, options, q.steps(), k.steps(), q.batch());
+  auto work = detail::device::queue_for_attention(ctx, q, k, v, out, options);
+  detail::device::attend<T>(work, q, k, v, out, options);
+}
+
+template <detail::real T>
+SAMEBITS_PER_BUILD void attention(const context& ctx, detail::matrix_in<T> q, detail::matrix_in<T> k,
+                                  detail::matrix_in<T> v, matrix_view<T> out,
+                                  const std::type_identity_t<attention_options<T>>& options = {}) {
+  using detail::as_steps;
+  detail::check_attention<T, matrix_view>(q, k, v, out, options, q.rows(), k.rows(), 1);
+  auto work = detail::device::queue_for_attention(ctx, q, k, v, out, options);
+  detail::device::attend<T>(work, as_steps(q), as_steps(k), as_steps(v), as_steps(out), options);
+}
+
+}  // namespace samebits::gpu

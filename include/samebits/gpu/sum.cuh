@@ -1,0 +1,96 @@
+// The sums and statistics of sum.hpp and statistics.hpp. A single result goes to `result`, in device memory.
+#pragma once
+
+#include "samebits/core/sum_arguments.hpp"
+#include "samebits/cuda/blocked_product.cuh"
+#include "samebits/cuda/statistics.cuh"
+#include "samebits/gpu/context.cuh"
+
+namespace samebits::detail::inline SAMEBITS_BUILD::device {
+
+template <class T>
+queue queue_for_total(const char* call, const gpu::context& ctx, const vector_view<const T>& x, T* result) {
+  const argument in(call, "x", x);
+  const argument out(call, "result", strided(result, 1, 1));
+  out.require_apart(in);
+  queue q = gpu_access::queue(call, ctx);
+  q.require_on_device(in);
+  q.require_on_device(out);
+  return q;
+}
+
+template <class Method, class T>
+void sum_rows(const char* call, const gpu::context& ctx, Method method, const matrix_view<const T>& a, bool transposes,
+              const vector_view<T>& out) {
+  queue q = gpu_access::queue(call, ctx);
+  q.require_on_device("A", a);
+  q.require_on_device("out", out);
+  sum_lines(q, method, value_source<T>{transposes ? transposed(a) : a}, {out});
+}
+
+}  // namespace samebits::detail::inline SAMEBITS_BUILD::device
+
+namespace samebits::gpu {
+
+template <detail::real T, detail::sum_method Method = pairwise_t>
+SAMEBITS_PER_BUILD void sum(const context& ctx, detail::vector_in<T> x, T* result, Method method = pairwise) {
+  auto q = detail::device::queue_for_total("sum", ctx, x, result);
+  detail::device::sum_lines(q, method, detail::device::value_source<T>{detail::device::as_row(x)}, {{result, 1, 1}});
+}
+
+template <detail::real T, detail::dot_method Method = pairwise_t>
+SAMEBITS_PER_BUILD void dot(const context& ctx, detail::vector_in<T> x, detail::vector_in<T> y, T* result,
+                            Method method = pairwise) {
+  namespace device = detail::device;
+  const detail::argument right("dot", "y", y);
+  detail::argument("dot", "result", strided(result, 1, 1)).require_apart(right);
+  auto q = device::queue_for_total("dot", ctx, x, result);
+  detail::require_equal_lengths("dot", x, y);
+  q.require_on_device(right);
+  if constexpr (std::same_as<Method, blocked_t>) {
+    device::multiply<T>(q, {device::as_row(x), device::as_row(y), {}, row_major(result, 1, 1), 1, 0}, method);
+  } else {
+    device::sum_lines(q, method, device::product_source<T>{device::as_row(x), device::as_row(y)}, {{result, 1, 1}});
+  }
+}
+
+template <detail::writable_vector Out, detail::sum_method Method = pairwise_t>
+SAMEBITS_PER_BUILD void row_sums(const context& ctx, detail::matrix_in<detail::value_of<Out>> a, Out&& out,
+                                 Method method = pairwise) {
+  detail::check_row_sums(a, detail::view_of(out));
+  detail::device::sum_rows("row_sums", ctx, method, a, false, detail::view_of(out));
+}
+
+template <detail::writable_vector Out, detail::sum_method Method = pairwise_t>
+SAMEBITS_PER_BUILD void col_sums(const context& ctx, detail::matrix_in<detail::value_of<Out>> a, Out&& out,
+                                 Method method = pairwise) {
+  detail::check_col_sums(a, detail::view_of(out));
+  detail::device::sum_rows("col_sums", ctx, method, a, true, detail::view_of(out));
+}
+
+template <detail::real T, detail::sum_method Method = pairwise_t>
+SAMEBITS_PER_BUILD void mean(const context& ctx, detail::vector_in<T> x, T* result, Method method = pairwise) {
+  auto q = detail::device::queue_for_total("mean", ctx, x, result);
+  detail::device::find_mean(q, method, x, result);
+}
+
+template <detail::real T, detail::sum_method Method>
+SAMEBITS_PER_BUILD void variance(const context& ctx, detail::vector_in<T> x, T* result, Method method,
+                                 variance_options options = {}) {
+  detail::check_variance_options(options);
+  auto q = detail::device::queue_for_total("variance", ctx, x, result);
+  detail::device::find_variance(q, method, x, options.correction, result);
+}
+
+template <detail::real T>
+SAMEBITS_PER_BUILD void variance(const context& ctx, detail::vector_in<T> x, T* result, variance_options options = {}) {
+  gpu::variance(ctx, x, result, pairwise, options);
+}
+
+template <detail::real T, detail::sum_method Method = pairwise_t>
+SAMEBITS_PER_BUILD void norm2(const context& ctx, detail::vector_in<T> x, T* result, Method method = pairwise) {
+  auto q = detail::device::queue_for_total("norm2", ctx, x, result);
+  detail::device::find_norm(q, method, x, result);
+}
+
+}  // namespace samebits::gpu

@@ -1,0 +1,4 @@
+// The cases, in the emulator. They are one file, so that each kernel is compiled once.
+#include "bits_cases.cuh"
+#include "emulator_cases.cuh"
+#include "habits_cases.cuh"

@@ -1,0 +1,2 @@
+// The CUDA example, in the emulator.
+#include "../../examples/cuda.cu"

@@ -1,0 +1,31 @@
+find_package(Boost REQUIRED COMPONENTS context)
+
+add_library(cuda_emulator STATIC runtime.cpp threads.cpp)
+# Before the library's own headers, of which it replaces one.
+target_include_directories(cuda_emulator BEFORE PUBLIC .)
+target_link_libraries(cuda_emulator PRIVATE Boost::context)
+target_compile_options(cuda_emulator PRIVATE -O2)
+
+# The test that removes barriers must reach them all.
+file(GLOB kernels ${PROJECT_SOURCE_DIR}/include/samebits/cuda/*.cuh)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${kernels})
+set(barrier_count 0)
+foreach(file IN LISTS kernels)
+  file(READ ${file} text)
+  string(REGEX MATCHALL "  (block_barrier|wait_for_grid)\\(" barriers "${text}")
+  list(LENGTH barriers count)
+  math(EXPR barrier_count "${barrier_count} + ${count}")
+endforeach()
+
+set(checks -fsanitize=alignment,bounds,shift,signed-integer-overflow,integer-divide-by-zero -fno-sanitize-recover=all)
+add_executable(emulated_gpu_tests ../emulated.cpp)
+target_link_libraries(emulated_gpu_tests PRIVATE cuda_emulator catch_main samebits::dispatch ${checks})
+target_compile_options(emulated_gpu_tests PRIVATE -Og ${checks})
+target_compile_definitions(emulated_gpu_tests PRIVATE SAMEBITS_TESTS_DIR="${PROJECT_SOURCE_DIR}/tests"
+                                                      SAMEBITS_BARRIER_COUNT=${barrier_count})
+catch_discover_tests(emulated_gpu_tests TEST_PREFIX "emulated GPU: ")
+
+add_executable(emulated_example ../emulated_example.cpp)
+target_link_libraries(emulated_example PRIVATE cuda_emulator samebits::dispatch)
+add_test(NAME "emulated GPU: the example" COMMAND emulated_example)
+set_tests_properties("emulated GPU: the example" PROPERTIES PASS_REGULAR_EXPRESSION "\n0 differing outputs")

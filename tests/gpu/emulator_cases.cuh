@@ -1,0 +1,113 @@
+// What only the emulator can show: the launches, failures of CUDA, and the need for each barrier.
+#pragma once
+
+#include <map>
+
+#include "habits_cases.cuh"
+
+namespace test {
+
+template <class Work>
+std::vector<std::string> launches_of(Work work, const gpu_setup& setup) {
+  emulator::runtime().launches.clear();
+  REQUIRE(difference_from_cpu(work, {&setup, 1}) == "");
+  return emulator::runtime().launches;
+}
+
+inline auto count_named(const std::vector<std::string>& launches, const std::string& name) {
+  return std::ranges::count_if(launches, [&](const std::string& each) { return each.find(name) != std::string::npos; });
+}
+
+TEST_CASE("a GRU is one launch a layer if its weights fit on the chip, and else one a step") {
+  for (const index_t hidden : {2, 256}) {
+    const auto launches =
+        launches_of(problems::gru_of<float>(1, {256, hidden, 2, 3, 32}, sb::reset::after), whole_device);
+    CHECK(count_named(launches, "resident_gru") == 2);
+    CHECK(count_named(launches, "upload") + 2 == std::ssize(launches));
+  }
+  CHECK(count_named(launches_of(problems::gru_of<float>(1, {8, 100, 1, 5, 3}, sb::reset::after), one_processor),
+                    "streamed_gru") == 5);
+}
+
+TEST_CASE("a product's shape chooses its tile") {
+  const auto uses = [](index_t m, index_t n, index_t k, const gpu_setup& setup, const std::string& kernel) {
+    return count_named(launches_of(problems::product<float>(3, m, n, k, sb::blocked), setup), kernel) == 1;
+  };
+  CHECK(uses(200, 200, 20, one_processor, "Li128ELi128E"));
+  CHECK(uses(200, 200, 20, whole_device, "Li64ELi64E"));
+  CHECK(uses(200, 16, 20, whole_device, "Li16ELi64E"));
+  CHECK(uses(1, 200, 20, whole_device, "Li4ELi128E"));
+  CHECK(uses(4, 4, 3000, whole_device, "join_kernel"));
+}
+
+TEST_CASE("with a workspace, no call allocates") {
+  pipeline work(whole_device);
+  sb::gpu::workspace space(1 << 20);
+  const int before = emulator::runtime().stream_ordered_allocations;
+  work.queue(sb::gpu::context({.stream = stream(), .scratch = &space}));
+  CHECK(emulator::runtime().stream_ordered_allocations == before);
+  work.queue(sb::gpu::context({.stream = stream()}));
+  CHECK(emulator::runtime().stream_ordered_allocations >= before + 5);
+}
+
+TEST_CASE("every failure of CUDA becomes an exception that names it, and leaks nothing") {
+  pipeline work(whole_device);
+  require_cuda(cudaDeviceSynchronize());
+  const std::size_t allocations = emulator::live_allocations();
+  int failures = 0;
+  for (;; ++failures) {
+    emulator::runtime().calls_until_failure = failures;
+    const std::string error =
+        error_of<sb::gpu::cuda_error>([&] { work.queue(sb::gpu::context({.stream = stream()})); });
+    if (std::exchange(emulator::runtime().calls_until_failure, -1) >= 0) break;
+    REQUIRE_THAT(error, Catch::Contains("CUDA failed to") && Catch::Contains("(cudaErrorLaunchFailure)"));
+    require_cuda(cudaDeviceSynchronize());
+    REQUIRE(emulator::live_allocations() == allocations);
+  }
+  CHECK(failures > 40);
+}
+
+TEST_CASE("no device, or another one, is an error") {
+  float values[2] = {};
+  mirror on(whole_device);
+  const auto x = on(values);
+  emulator::runtime().devices = 0;
+  CHECK_THAT(error_of<sb::gpu::cuda_error>([] { sb::gpu::context(); }),
+             Catch::Contains("failed to find a device") && Catch::Contains("cudaErrorNoDevice"));
+  emulator::runtime().devices = 2;
+  emulator::runtime().current_device = 1;
+  CHECK_REFUSED(sb::gpu::exp(on.ctx, x, x), "the context is for device 0, but device 1 is current");
+  CHECK_REFUSED(sb::gpu::exp(sb::gpu::context(), x, x), "x is 2 long: it is on another device");
+  emulator::runtime() = {};
+}
+
+TEST_CASE("removing any barrier of a block or a grid gives wrong bits") {
+  std::vector<std::function<bool()>> checks;
+  const auto add = [&](auto work, gpu_setup setup) {
+    for (setup.order = 0; setup.order < 2; ++setup.order)
+      checks.emplace_back([=] { return difference_from_cpu(work, {&setup, 1}).empty(); });
+  };
+  add(problems::line_sums<float>(2, 30, 3000), one_processor);
+  add(problems::rows<float>(1, 1, 2, 3000), one_processor);
+  add(problems::product<float>(3, 16, 200, 70, sb::blocked), one_processor);
+  add(problems::attention_of<float>(2, {1, 1, 16, 70, 20, 8}), one_processor);
+  add(problems::gru_of<float>(1, {5, 20, 1, 3, 8}, sb::reset::before), one_processor);
+  add(problems::gru_of<float>(1, {20, 100, 1, 3, 8}, sb::reset::after), six_processors);
+
+  emulator::schedule& schedule = emulator::current_schedule();
+  std::map<std::string, std::vector<std::function<bool()>>> checks_that_reach;
+  for (const auto& check : checks) {
+    schedule.barriers.clear();
+    REQUIRE(check());
+    for (const std::string& barrier : schedule.barriers) checks_that_reach[barrier].push_back(check);
+  }
+  CHECK(checks_that_reach.size() == SAMEBITS_BARRIER_COUNT);
+  for (const auto& [barrier, reaching] : checks_that_reach) {
+    CAPTURE(barrier);
+    schedule.removed_barrier = barrier;
+    CHECK(!std::ranges::all_of(reaching, [](const auto& check) { return check(); }));
+  }
+  schedule.removed_barrier.clear();
+}
+
+}  // namespace test
