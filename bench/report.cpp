@@ -10,7 +10,7 @@ namespace {
 
 using timings = std::map<std::string, timing>;
 
-std::vector<row> rows;
+std::vector<row> all_rows;
 std::map<std::string, differences> differences_by_case;
 
 std::string cell(const std::string& name, const timing& time) {
@@ -60,19 +60,19 @@ std::string verdict(const report_line& line) {
 
 }  // namespace
 
-void add_row(row added) { rows.push_back(std::move(added)); }
+void add_row(row added) { all_rows.push_back(std::move(added)); }
 void record_differences(const std::string& case_name, differences found) { differences_by_case[case_name] = found; }
 
 std::vector<report_line> report_lines(const timings& times) {
   std::vector<report_line> lines;
   std::map<std::string, std::vector<double>> logs_by_group;
-  for (auto r = rows.begin(); r != rows.end(); ++r) {
+  for (auto r = all_rows.begin(); r != all_rows.end(); ++r) {
     std::vector<double>& logs = logs_by_group[r->group];
     if (times.contains(r->work + "/samebits")) {
       const double ratio = lines.emplace_back(line_of(*r, times)).ratio;
       if (!r->group.empty() && !std::isnan(ratio)) logs.push_back(std::log(ratio));
     }
-    if (logs.empty() || std::any_of(r + 1, rows.end(), [&](const row& later) { return later.group == r->group; }))
+    if (logs.empty() || std::any_of(r + 1, all_rows.end(), [&](const row& later) { return later.group == r->group; }))
       continue;
     const double mean = std::accumulate(logs.begin(), logs.end(), 0.0) / static_cast<double>(logs.size());
     lines.push_back({r->group + ", mean", "", std::exp(mean), r->group_aim, "",

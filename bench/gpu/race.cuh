@@ -25,10 +25,15 @@ class race {
   void run(const std::string& work, double target, const task& ours, const device_array<T>& our_results,
            const char* peer, std::vector<task> ways, const device_array<T>& peer_results) {
     ours();
-    for (const task& way : ways) {
+    std::erase_if(ways, [&](const task& way) {
+      // NaNs, so that no way passes on what another has left.
+      CHECKED(cudaMemset(peer_results.data(), 0xff, peer_results.bytes()));
       way();
-      require_close(work, our_results.fetch(), peer_results.fetch());
-    }
+      if (are_close(our_results.fetch(), peer_results.fetch())) return false;
+      std::fprintf(stderr, "%s: one of %s's algorithms gives other results, and is left out\n", work.c_str(), peer);
+      return true;
+    });
+    if (ways.empty()) throw std::runtime_error(work + ": the peer's results differ");
     ways.push_back(ours);
     std::vector<std::vector<double>> times(ways.size());
     const int calls = once_ ? 1 : std::clamp(static_cast<int>(10000 / microseconds(ours, 1)), 3, 300);
@@ -49,14 +54,14 @@ class race {
 
  private:
   template <class T>
-  static void require_close(const std::string& work, const std::vector<T>& ours, const std::vector<T>& theirs) {
+  static bool are_close(const std::vector<T>& ours, const std::vector<T>& theirs) {
     T largest = 0;
     for (const T value : ours) largest = std::max(largest, std::abs(value));
     for (std::size_t i = 0; i < ours.size(); ++i) {
       // TF32 would not pass.
-      if (!(std::abs(ours[i] - theirs[i]) <= largest * T(3e-5)))
-        throw std::runtime_error(work + ": the peer's results differ");
+      if (!(std::abs(ours[i] - theirs[i]) <= largest * T(3e-5))) return false;
     }
+    return true;
   }
 
   double microseconds(const task& work, int calls) const {

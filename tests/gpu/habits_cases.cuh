@@ -75,7 +75,13 @@ cudaGraphExec_t captured(Queue queue) {
   cudaGraph_t graph = nullptr;
   cudaGraphExec_t executable = nullptr;
   require_cuda(cudaStreamBeginCapture(stream(), cudaStreamCaptureModeGlobal));
-  queue();
+  try {
+    queue();
+  } catch (...) {
+    // Or every later case would fail too.
+    cudaStreamEndCapture(stream(), &graph);
+    throw;
+  }
   require_cuda(cudaStreamEndCapture(stream(), &graph));
   require_cuda(cudaGraphInstantiate(&executable, graph, 0));
   require_cuda(cudaGraphDestroy(graph));
@@ -176,7 +182,7 @@ TEST_CASE("bad input is refused by name, and nothing is written") {
                 "layers[0].weight_hh is 9 x 3" + in_host);
   const sb::gpu::gru<float> net(ctx, weights);
   CHECK_REFUSED(net(ctx, s, h, {.lengths = std::span(reinterpret_cast<int*>(device), 2)}),
-                "lengths is in device memory");
+                "lengths is in device or managed memory");
   CHECK_REFUSED(net(ctx, s, h, {.lengths = std::vector{1, 2}}), "lengths[1] is 2");
   CHECK_REFUSED(net.prepare(ctx, -1, 1), "negative or too large");
 

@@ -62,14 +62,23 @@
 #define SAMEBITS_BUILD_ERRORS _noexcept
 #endif
 
-#define SAMEBITS_JOIN_TOKENS(a, b, c, d, e) build_##a##b##c##d##e
-#define SAMEBITS_JOIN(a, b, c, d, e) SAMEBITS_JOIN_TOKENS(a, b, c, d, e)
+// A launch is of the kernels that its own file was compiled with.
+#if defined(__CUDA_ARCH_LIST__)
+#define SAMEBITS_JOIN_GPUS(a, b, c, d, e, f, g, h, i, j, k, l, ...) _sm##a##b##c##d##e##f##g##h##i##j##k##l
+#define SAMEBITS_NAME_GPUS(...) SAMEBITS_JOIN_GPUS(__VA_ARGS__, , , , , , , , , , , , )
+#define SAMEBITS_BUILD_GPUS SAMEBITS_NAME_GPUS(__CUDA_ARCH_LIST__)
+#else
+#define SAMEBITS_BUILD_GPUS
+#endif
+
+#define SAMEBITS_JOIN_TOKENS(a, b, c, d, e, f) build_##a##b##c##d##e##f
+#define SAMEBITS_JOIN(a, b, c, d, e, f) SAMEBITS_JOIN_TOKENS(a, b, c, d, e, f)
 #define SAMEBITS_QUOTE_TOKEN(token) #token
 #define SAMEBITS_QUOTE(token) SAMEBITS_QUOTE_TOKEN(token)
 
 #define SAMEBITS_BUILD                                                                                  \
   SAMEBITS_JOIN(SAMEBITS_BUILD_VECTORS, SAMEBITS_BUILD_FMA, SAMEBITS_BUILD_BMI, SAMEBITS_BUILD_KERNELS, \
-                SAMEBITS_BUILD_ERRORS)
+                SAMEBITS_BUILD_ERRORS, SAMEBITS_BUILD_GPUS)
 #define SAMEBITS_PER_BUILD __attribute__((abi_tag(SAMEBITS_QUOTE(SAMEBITS_BUILD))))
 
 #if defined(__NVCC__)

@@ -71,10 +71,10 @@ void run_gru(queue& q, const gru_shape& shape, const Passes& passes, sequence_vi
   }
 }
 
-/// Lengths are read by the host, which device memory would crash.
+/// The host reads lengths at once, when queued work may not yet have written managed memory.
 inline void require_on_host(const queue& q, const integers_view& lengths) {
-  if (lengths.size() > 0 && !q.is_readable_on_host(lengths.bytes()))
-    refuse(q.call(), "lengths is in device memory, but must be in host memory");
+  if (lengths.size() > 0 && !q.is_host_memory(lengths.bytes()))
+    refuse(q.call(), "lengths is in device or managed memory, but must be in host memory");
 }
 
 }  // namespace samebits::detail::inline SAMEBITS_BUILD::device

@@ -37,8 +37,6 @@ class queue {
   const device_limits& limits() const { return state_.limits; }
   void check(const char* doing, cudaError_t code) const { require_success(call_, doing, code); }
 
-  bool is_readable_on_host(const void* address) const { return attributes_of(address).type != cudaMemoryTypeDevice; }
-
   bool is_host_memory(const void* address) const {
     const cudaMemoryType type = attributes_of(address).type;
     return type != cudaMemoryTypeDevice && type != cudaMemoryTypeManaged;

@@ -139,6 +139,10 @@ cudaError_t cudaGetDevice(int* device) {
   return attempt([&] { *device = runtime().current_device; });
 }
 
+cudaError_t cudaSetDevice(int device) {
+  return attempt([&] { runtime().current_device = device; });
+}
+
 cudaError_t cudaDeviceGetAttribute(int* value, cudaDeviceAttr which, int /*device*/) {
   const int values[] = {processors, most_shared_bytes, std::numeric_limits<int>::max(), 1};
   return attempt([&] { *value = values[which]; });
