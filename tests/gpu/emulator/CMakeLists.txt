@@ -4,6 +4,7 @@ add_library(cuda_emulator STATIC runtime.cpp threads.cpp)
 # Before the library's own headers, of which it replaces one.
 target_include_directories(cuda_emulator BEFORE PUBLIC .)
 target_link_libraries(cuda_emulator PRIVATE Boost::context)
+target_compile_features(cuda_emulator PUBLIC cxx_std_20)
 target_compile_options(cuda_emulator PRIVATE -O2)
 
 # The test that removes barriers must reach them all.
