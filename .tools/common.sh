@@ -56,6 +56,38 @@ need_test_libraries() {
     libboost-context-dev=/usr/share/doc/libboost-context-dev
 }
 
+need_mpi() {
+  command -v mpicxx >/dev/null && command -v mpirun >/dev/null || need_debian libopenmpi-dev=mpicxx openmpi-bin=mpirun
+}
+
+need_training_example() {
+  need_mpi
+  need_debian 'zlib1g-dev=<zlib.h>' 'nlohmann-json3-dev=<nlohmann/json.hpp>'
+  [[ $* == *--data* ]] || need_debian dataset-fashion-mnist=/usr/share/datasets/fashion-mnist
+}
+
+# Lets Open MPI start as root and with more ranks than cores, and leaves each rank all cores for its threads. It looks for
+# no network, since all the ranks are here. MPICH needs none of this.
+allow_local_ranks() {
+  export OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMPI_MCA_rmaps_base_oversubscribe=1 \
+    OMPI_MCA_hwloc_base_binding_policy=none PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe \
+    PRTE_MCA_hwloc_default_binding_policy=none OMPI_MCA_pml=ob1 OMPI_MCA_btl=self,vader OMPI_MCA_plm_rsh_agent= \
+    OMPI_MCA_btl_vader_single_copy_mechanism=none
+}
+
+# Sets $python to that of an environment in the build folder, with .tools/requirements.txt. uv installs it faster than pip.
+need_python() {
+  local prefix=$build_root/venv
+  python=$prefix/bin/python
+  cmp -s "$root/.tools/requirements.txt" "$prefix/requirements.txt" && return 0
+  python3 -c 'import ensurepip' 2>/dev/null || need_debian python3-venv=/usr/share/doc/python3-venv python3-dev=python3-config
+  say "installing from PyPI, in $prefix: PyTorch and the rest of .tools/requirements.txt"
+  python3 -m venv "$prefix"
+  "$python" -m pip install --quiet --disable-pip-version-check uv >&2
+  "$python" -m uv pip install --quiet --python "$python" -r "$root/.tools/requirements.txt" >&2
+  cp "$root/.tools/requirements.txt" "$prefix"
+}
+
 need_bench_libraries() {
   need_debian 'libbenchmark-dev=<benchmark/benchmark.h>' 'nlohmann-json3-dev=<nlohmann/json.hpp>'
   # Debian's are too old. The report names any peer that is missing.

@@ -13,6 +13,17 @@ target_link_libraries(bench_support PUBLIC samebits::dispatch benchmark::benchma
 add_executable(realtime realtime.cpp)
 target_link_libraries(realtime PRIVATE bench_support)
 
+set(MPI_CXX_SKIP_MPICXX ON)
+find_package(MPI QUIET COMPONENTS CXX)
+find_package(ZLIB QUIET)
+if(MPI_FOUND AND ZLIB_FOUND)
+  add_executable(training_step training/step.cpp)
+  target_link_libraries(training_step PRIVATE bench_support ZLIB::ZLIB)
+  add_executable(mpi_sums training/mpi_sums.cpp)
+  target_compile_options(mpi_sums PRIVATE -march=${SAMEBITS_PEER_CPU})
+  target_link_libraries(mpi_sums PRIVATE bench_support MPI::MPI_CXX)
+endif()
+
 add_executable(tradeoff_report tradeoff/cases.cpp tradeoff/column.cpp tradeoff/gru_cases.cpp tradeoff/main.cpp
                tradeoff/numbers.cpp tradeoff/plot.cpp tradeoff/report.cpp tradeoff/table.cpp tradeoff/text.cpp)
 samebits_compile_together(tradeoff_report 9)

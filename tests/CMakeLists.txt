@@ -33,7 +33,8 @@ add_library(test_cases OBJECT
   accumulators_test.cpp attention_test.cpp conformance_test.cpp context_test.cpp exact_products_test.cpp gemm_test.cpp
   gru_calls_test.cpp gru_test.cpp interop/executors_test.cpp io/safetensors_test.cpp lanes_test.cpp linear_test.cpp
   math_test.cpp models_test.cpp rows_test.cpp statistics_test.cpp sum_test.cpp support/workload.cpp threads_test.cpp
-  tradeoff_test.cpp views_test.cpp ${report_sources})
+  tradeoff_test.cpp views_test.cpp ${report_sources} io/checkpoint_test.cpp training/calls_test.cpp
+  training/differences_test.cpp training/random_test.cpp training/reference_test.cpp)
 samebits_compile_together(test_cases 11)
 target_include_directories(test_cases PRIVATE ../bench)
 target_link_libraries(test_cases PUBLIC test_support)
@@ -91,8 +92,10 @@ target_link_libraries(report_isas PRIVATE samebits::dispatch)
 # Each generator must print its file as it stands.
 add_executable(generate_constants generators/constants.cpp)
 add_executable(generate_vectors generators/vectors.cpp)
-target_link_libraries(generate_constants PRIVATE test_support)
-target_link_libraries(generate_vectors PRIVATE test_support)
+add_executable(generate_training_vectors generators/training_vectors.cpp)
+foreach(generator constants vectors training_vectors)
+  target_link_libraries(generate_${generator} PRIVATE test_support)
+endforeach()
 function(add_generated file generator)
   add_test(NAME "generated: ${file}" COMMAND sh -c "\"$0\" ${ARGN} | diff - \"$1\"" $<TARGET_FILE:${generator}> ${PROJECT_SOURCE_DIR}/${file})
 endfunction()
@@ -100,12 +103,15 @@ foreach(name exp log erf)
   add_generated(include/samebits/arith/functions/${name}_constants.hpp generate_constants ${name})
 endforeach()
 add_generated(tests/vectors/derived-v1.txt generate_vectors)
+add_generated(tests/vectors/training-v1.txt generate_training_vectors)
 
 function(add_script name label)
   add_test(NAME "${name}" COMMAND bash ${CMAKE_CURRENT_SOURCE_DIR}/${ARGN})
   set_tests_properties("${name}" PROPERTIES LABELS ${label} SKIP_RETURN_CODE 77 TIMEOUT 7200 COST 100
                                             ENVIRONMENT NEW_XSIMD=${SAMEBITS_NEW_XSIMD})
 endfunction()
+
+add_subdirectory(mpi)
 
 set(work ${CMAKE_CURRENT_BINARY_DIR}/builds)
 foreach(build parents-xsimd-14-clang-19-Ofast aarch64-headers-Ofast)

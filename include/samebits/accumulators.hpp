@@ -14,6 +14,8 @@
 namespace samebits {
 namespace detail {
 
+struct accumulator_access;
+
 /// What all three offer.
 template <real T, sum_method Method>
 class accumulator {
@@ -60,6 +62,7 @@ class accumulator {
   }
 
  protected:
+  friend struct accumulator_access;
   sum_state<T, Method> state_[1] = {};
 };
 

@@ -9,5 +9,6 @@
 #include "samebits/gpu/gru.cuh"
 #include "samebits/gpu/math.cuh"
 #include "samebits/gpu/products.cuh"
+#include "samebits/gpu/random.cuh"
 #include "samebits/gpu/rows.cuh"
 #include "samebits/gpu/sum.cuh"

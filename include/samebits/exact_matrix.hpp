@@ -9,6 +9,9 @@
 #include "samebits/ops/unrounded_product.hpp"
 
 namespace samebits {
+namespace detail {
+struct gradient_access;
+}
 
 /// Starts at zero. Each element takes `limbs_per_element` 64-bit integers: 184 bytes for float, 1096 for double.
 template <detail::real T>
@@ -17,11 +20,8 @@ class exact_matrix {
   static constexpr index_t limbs_per_element = detail::long_sum<T>::limbs;
 
   SAMEBITS_PER_BUILD exact_matrix(detail::any_index rows, detail::any_index cols) : rows_(rows), cols_(cols) {
-    index_t count = 0;
-    if (rows_ < 0 || cols_ < 0 || __builtin_mul_overflow(rows_, cols_, &count) || count > index_t{1} << 48) {
-      detail::refuse("exact_matrix", "the shape %" PRId64 " x %" PRId64 " is negative or too large", rows_, cols_);
-    }
-    sums_.resize(static_cast<std::size_t>(count));
+    detail::require_matrix_size("exact_matrix", rows_, cols_);
+    sums_.resize(static_cast<std::size_t>(rows_ * cols_));
   }
 
   /// 0 after a move.
@@ -34,23 +34,8 @@ class exact_matrix {
     detail::argument(call, "A", a).require_shape(rows(), a.cols(), "the matrix's rows x K");
     detail::argument(call, "B", b).require_shape(a.cols(), cols_, "the columns of A x the matrix's columns");
     if (a.empty() || b.empty()) return;
-    const detail::fp_mode_guard mode;
-    using multiplier = detail::unrounded_product<T>;
-    const detail::team threads = detail::team(ctx).for_work(rows_, cols_, a.cols(), detail::tuning::term_cost);
-    const detail::even_cut down(rows_, detail::divide_up(rows_, multiplier::side));
-    const detail::even_cut across(cols_, detail::divide_up(cols_, multiplier::side));
     make_room(a.cols());
-    threads.run_with_scratch(
-        down.parts * across.parts,
-        [&](detail::carver& pieces) { return multiplier(threads, rows_, cols_, a.cols(), pieces); },
-        [&](multiplier& product, index_t task) {
-          const index_t i = task / across.parts;
-          const index_t j = task % across.parts;
-          const auto tile =
-              sums().slice_rows(down.first(i), down.length(i)).slice_cols(across.first(j), across.length(j));
-          product.add(a.slice_rows(down.first(i), tile.rows()), transposed(b).slice_rows(across.first(j), tile.cols()),
-                      tile, nullptr, tile.rows() * tile.cols());
-        });
+    detail::add_unrounded_product<T>(ctx, a, b, sums());
   }
   SAMEBITS_PER_BUILD void add_product(matrix_view<const T> a, matrix_view<const T> b) { add_product(context(), a, b); }
 
@@ -99,6 +84,8 @@ class exact_matrix {
   }
 
  private:
+  friend struct detail::gradient_access;
+
   SAMEBITS_INLINE matrix_view<detail::long_sum<T>> sums() { return row_major(sums_.data(), rows_, cols_); }
 
   SAMEBITS_PER_BUILD void carry_all() {

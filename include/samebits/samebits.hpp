@@ -13,3 +13,5 @@
 #include "samebits/rows.hpp"
 #include "samebits/statistics.hpp"
 #include "samebits/sum.hpp"
+#include "samebits/training.hpp"
+#include "samebits/version.hpp"

@@ -3,7 +3,7 @@
 // list that must be usable. With "-" for VECTORS, it checks that alone.
 #include <cstdio>
 
-#include "conformance/vectors.hpp"
+#include "conformance/training_vectors.hpp"
 
 int main(int argc, char** argv) {
   namespace sb = samebits;
@@ -15,7 +15,9 @@ int main(int argc, char** argv) {
     usable.append(usable.empty() ? "" : ",").append(sb::name(target));
     for (const test::mode mode : test::all_modes) {
       if (std::string(argv[1]) == "-") break;
-      const std::string faults = test::conformance::check(sb::context({.target = target}), lines, mode);
+      const sb::context ctx({.target = target});
+      const std::string faults =
+          test::conformance::check(ctx, lines, mode) + test::conformance::check_training(ctx, argv[1], mode);
       std::printf("%s, %s: %s\n", sb::name(target), test::mode_names[static_cast<int>(mode)],
                   faults.empty() ? "the same bits" : faults.c_str());
       failed = failed || !faults.empty();

@@ -157,9 +157,11 @@ outcome run_line(const auto& ctx, const line& l) {
   return run_function<T>(ctx, l);
 }
 
-inline std::vector<line> read_lines(const std::string& folder) {
+inline std::vector<line> read_lines(const std::string& folder,
+                                    std::initializer_list<const char*> names = {"/contract-v1.txt", "/edges.txt",
+                                                                                "/derived-v1.txt"}) {
   std::vector<line> lines;
-  for (const char* name : {"/contract-v1.txt", "/edges.txt", "/derived-v1.txt"}) {
+  for (const char* name : names) {
     std::ifstream file(folder + name);
     for (std::string text; std::getline(file, text);) {
       line& added = lines.emplace_back(line{text, {}});
@@ -170,22 +172,24 @@ inline std::vector<line> read_lines(const std::string& folder) {
   return lines;
 }
 
-inline constexpr std::size_t line_count = 400;
-
-/// A line of text for each fault.
-std::string check(const auto& ctx, const std::vector<line>& lines, mode wanted) {
+/// A line of text for each fault. `run(T(), line)` gives an outcome.
+std::string check_lines(const std::vector<line>& lines, std::size_t expected_count, mode wanted, auto run) {
   std::string faults;
   for (const line& l : lines) {
     if (wanted != mode::usual && l.is_long()) continue;
     const scoped_mode set(wanted);
     const std::uint64_t before = control_state();
-    const outcome result = l.tokens[1] == "f32" ? run_line<float>(ctx, l) : run_line<double>(ctx, l);
+    const outcome result = l.tokens[1] == "f32" ? run(float(), l) : run(double(), l);
 
     if (result.found != result.expected) faults += "wrong bits: " + l.text.substr(0, 100) + "\n";
     if (control_state() != before) faults += "the mode changed: " + l.text.substr(0, 100) + "\n";
   }
-  if (lines.size() != line_count) faults += std::to_string(lines.size()) + " lines were read\n";
+  if (lines.size() != expected_count) faults += std::to_string(lines.size()) + " lines were read\n";
   return faults;
+}
+
+std::string check(const auto& ctx, const std::vector<line>& lines, mode wanted) {
+  return check_lines(lines, 400, wanted, [&]<class T>(T /*type*/, const line& l) { return run_line<T>(ctx, l); });
 }
 
 }  // namespace test::conformance

@@ -26,6 +26,28 @@ TEMPLATE_TEST_CASE("sums and statistics have the CPU's bits", "", float, double)
   }
 }
 
+TEMPLATE_TEST_CASE("random numbers have the CPU's bits", "", float, double) {
+  using T = TestType;
+  random rng(60);
+  for (int round = 0; round < 18; ++round) {
+    const std::array shape = {rng.between(0, 3), rng.between(0, 4), rng.between(0, 200)};
+    const auto values = rng.values<T>(shape[0] * shape[1] * shape[2], 0, 2);
+    const std::vector<index_t> ids = {7, -1, INT64_MAX, 0};
+    const placed expected(rng, values, shape);
+    const placed found(rng, values, shape);
+    const auto draw = [&, first = rng.between(0, 3)](const auto& ctx, sb::sample_ids rows, sb::sequence_view<T> y) {
+      if (round % 3 == 0) random_uniform(ctx, {1, 2, 3}, rows, y, {-1, 2, first});
+      if (round % 3 == 1) random_normal(ctx, {1, 2, 3}, rows, y, {-1, 2, first});
+      if (round % 3 == 2) dropout(ctx, {1, 2, 3}, rows, y, y, {0.3, first});
+    };
+    draw(sb::context(), part(ids, 0, shape[1]), expected.sequence());
+    mirror on(gpu_setups[round / 3 % std::ssize(gpu_setups)]);
+    draw(on.ctx, std::span(on(ids).data(), static_cast<std::size_t>(shape[1])), on(found.sequence()));
+    on.fetch();
+    REQUIRE(difference(found.result(), expected.result()) == "");
+  }
+}
+
 TEST_CASE("an exact float sum survives its fullest bins") {
   // On one processor, a thread would get more terms than a bin holds. Each is its bin's largest, but for the least.
   const float largest = std::nextafter(2.0F, 0.0F);

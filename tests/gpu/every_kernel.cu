@@ -36,6 +36,7 @@ void call_everything(const gpu::context& ctx, sb::vector_view<T> v, sb::matrix_v
   gpu::divide(ctx, v, v, v);
   gpu::fma(ctx, v, v, v, v);
   gpu::lerp(ctx, v, v, v, v);
+  gpu::random_normal(ctx, {}, 0, v);
   gpu::logsumexp(ctx, m, v);
   gpu::argmax(ctx, m, sb::vector_view<sb::index_t>());
   gpu::attention(ctx, m, m, m, m);

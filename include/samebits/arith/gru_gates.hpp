@@ -6,15 +6,26 @@
 
 namespace samebits::detail::inline SAMEBITS_BUILD::gru_equations {
 
+/// What a gate's function is applied to.
+template <class V>
+SAMEBITS_HD V joined(V input, V hidden) {
+  return input + hidden;
+}
+
+template <class V>
+SAMEBITS_HD V joined_after_reset(V r, V input, V hidden) {
+  return fused(r, hidden, input);
+}
+
 /// The reset gate r, or the update gate z.
 template <class V>
 SAMEBITS_HD V gate(V input, V hidden) {
-  return sigmoid_function::apply(input + hidden);
+  return sigmoid_function::apply(joined(input, hidden));
 }
 
 template <class V>
 SAMEBITS_HD V candidate_reset_after(V r, V input, V hidden) {
-  return tanh_function::apply(fused(r, hidden, input));
+  return tanh_function::apply(joined_after_reset(r, input, hidden));
 }
 
 /// What the new part of W_hh multiplies when the reset comes before the product.
@@ -25,7 +36,7 @@ SAMEBITS_HD V reset_state(V r, V h) {
 
 template <class V>
 SAMEBITS_HD V candidate_reset_before(V input, V hidden) {
-  return tanh_function::apply(input + hidden);
+  return tanh_function::apply(joined(input, hidden));
 }
 
 template <class V>

@@ -92,6 +92,11 @@ struct lane_array {
   SAMEBITS_HD friend lane_array shift_from_exponent(in a) {
     SAMEBITS_EACH_PART(lane_array, shift_from_exponent(a.part[i]));
   }
+  SAMEBITS_HD friend lane_array wide_product(in a, in b) {
+    SAMEBITS_EACH_PART(lane_array, wide_product(a.part[i], b.part[i]));
+  }
+  SAMEBITS_HD friend lane_array word_down(in a) { SAMEBITS_EACH_PART(lane_array, word_down(a.part[i])); }
+  SAMEBITS_HD friend lane_array word_up(in a) { SAMEBITS_EACH_PART(lane_array, word_up(a.part[i])); }
   SAMEBITS_HD friend mask unequal(in a, in b) { SAMEBITS_EACH_PART(mask, unequal(a.part[i], b.part[i])); }
   SAMEBITS_HD friend mask share_no_bit(in a, in b) { SAMEBITS_EACH_PART(mask, share_no_bit(a.part[i], b.part[i])); }
   SAMEBITS_HD friend mask is_nan(in a) { SAMEBITS_EACH_PART(mask, is_nan(a.part[i])); }

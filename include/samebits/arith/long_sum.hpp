@@ -93,6 +93,19 @@ SAMEBITS_HOST_DEVICE void carry(long_sum<T, F>& sum) {
   sum.limb[sum.digits - 1] += carried;
 }
 
+/// Leaves signed digits of 32 bits, so that a small negative sum has zeros above it as a positive one has.
+template <class T>
+SAMEBITS_HOST_DEVICE void carry_signed(long_sum<T>& sum) {
+  if (holds_special(sum)) return carry(sum);
+  std::int64_t carried = 0;
+  for (int i = 0; i < sum.digits - 1; ++i) {
+    carried += sum.limb[i];
+    sum.limb[i] = static_cast<std::int32_t>(carried);
+    carried = (carried - sum.limb[i]) >> 32;
+  }
+  sum.limb[sum.digits - 1] += carried;
+}
+
 /// The sum of two, which has carried.
 template <class T>
 SAMEBITS_HOST_DEVICE long_sum<T> merged(long_sum<T> a, long_sum<T> b) {

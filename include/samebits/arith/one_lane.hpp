@@ -91,6 +91,14 @@ struct one_lane {
     return broadcast_bits(to_bits(a.value) >> format<T>::fraction_bits);
   }
 
+  // For double lanes, as 64-bit integers.
+  /// The product of the low 32 bits of each.
+  SAMEBITS_HD friend one_lane wide_product(one_lane a, one_lane b) {
+    return broadcast_bits((to_bits(a.value) & 0xffffffff) * (to_bits(b.value) & 0xffffffff));
+  }
+  SAMEBITS_HD friend one_lane word_down(one_lane a) { return broadcast_bits(to_bits(a.value) >> 4 * sizeof(T)); }
+  SAMEBITS_HD friend one_lane word_up(one_lane a) { return broadcast_bits(to_bits(a.value) << 4 * sizeof(T)); }
+
   SAMEBITS_HD friend mask share_no_bit(one_lane a, one_lane b) { return (to_bits(a.value) & to_bits(b.value)) == 0; }
   SAMEBITS_HD friend mask is_nan(one_lane a) { return is_nan_value(a.value); }
   /// False where either is NaN.
@@ -113,6 +121,16 @@ struct one_lane {
 /// Float lanes as the same number of double lanes, and back.
 SAMEBITS_HD one_lane<double> widen(one_lane<float> a) { return {scalar::widened(a.value)}; }
 SAMEBITS_HD one_lane<float> narrow(one_lane<double> a) { return {scalar::narrowed(a.value)}; }
+
+/// Double lanes, rounded to T.
+template <real T, class D>
+SAMEBITS_HD auto from_doubles(D wide) {
+  if constexpr (sizeof(T) == 4) {
+    return narrow(wide);
+  } else {
+    return wide;
+  }
+}
 
 /// The low 32 bits of each double lane, in any order of lanes.
 SAMEBITS_HD one_lane<float> low_words(one_lane<double> a) {

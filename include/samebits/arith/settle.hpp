@@ -2,7 +2,7 @@
 #pragma once
 
 #include "samebits/arith/error_free.hpp"
-#include "samebits/core/index.hpp"
+#include "samebits/arith/one_lane.hpp"
 
 namespace samebits::detail::inline SAMEBITS_BUILD {
 
@@ -28,12 +28,8 @@ SAMEBITS_HD interval<D> enclose_affine(two_parts<D> estimate, D bound, D alpha, 
 /// The finished value that both ends round to, or NaN if they differ.
 template <class V, class D>
 SAMEBITS_HD V settled_value(interval<D> wide) {
-  interval<V> ends;
-  if constexpr (sizeof(typename V::element) == 4) {
-    ends = {narrow(wide.low), narrow(wide.high)};
-  } else {
-    ends = wide;
-  }
+  using T = typename V::element;
+  const interval<V> ends = {from_doubles<T>(wide.low), from_doubles<T>(wide.high)};
   return nan_where(ends.high,
                    V::select(less(ends.low, ends.high), V::broadcast_bits(format_of<V>::nan), finish(ends.low)));
 }

@@ -1,9 +1,10 @@
-# Defines samebits::samebits and samebits::dispatch, from a checkout and from an installed package alike.
+# Defines samebits::samebits, samebits::dispatch and samebits::c, from a checkout and from an installed package alike.
 if(TARGET samebits::samebits)
   return()
 endif()
 cmake_policy(PUSH)
 cmake_policy(VERSION 3.25)
+include("${CMAKE_CURRENT_LIST_DIR}/c.cmake")
 include("${CMAKE_CURRENT_LIST_DIR}/dispatch.cmake")
 include("${CMAKE_CURRENT_LIST_DIR}/xsimd.cmake")
 
@@ -34,5 +35,6 @@ block()
 
   samebits_add_dispatch_library(samebits_dispatch)
   add_library(samebits::dispatch ALIAS samebits_dispatch)
+  samebits_add_c_library()
 endblock()
 cmake_policy(POP)

@@ -78,6 +78,18 @@ template <class Input, class Output>
 concept maps_to = readable<Input> && writable<Output> && std::same_as<value_of<Input>, value_of<Output>> &&
                   (rank_of<view_type<Input>> == rank_of<view_type<Output>>);
 
+/// A matrix or sequence view of T.
+template <class View, class T>
+concept batch_of = std::convertible_to<View, matrix_view<const T>> || std::convertible_to<View, sequence_view<const T>>;
+
+/// Whether an optional view is `{}`.
+template <class View>
+SAMEBITS_INLINE bool is_absent(const View& view) {
+  const auto s = as_sequence(view);
+  return s.data() == nullptr && s.width() == 0 && (rank_of<View> == 1 || s.batch() == 0) &&
+         (rank_of<View> < 3 || s.steps() == 0);
+}
+
 /// Whether all the elements are one run, with one step.
 template <class T>
 SAMEBITS_INLINE bool is_one_run(const sequence_view<T>& v) {

@@ -91,6 +91,13 @@ SAMEBITS_HD bool is_minus_infinity(T value) {
   return to_bits(value) == (format<T>::infinity | format<T>::sign);
 }
 
+/// An integer that orders as the values do, with one zero. NaNs lie beyond the infinities.
+template <real T>
+SAMEBITS_HD std::int64_t rank_of_value(T value) {
+  const auto size = static_cast<std::int64_t>(magnitude_bits(value));
+  return is_negative(value) ? -size : size;
+}
+
 /// For exponents of normal numbers.
 template <real T>
 SAMEBITS_HD T power_of_two(int exponent) {

@@ -158,6 +158,18 @@ class argument {
   footprint place_;
 };
 
+template <real T>
+void require_not_negative(const char* call, const char* name, T value) {
+  if (!is_finite_value(value) || rank_of_value(value) < 0) refuse(call, "%s must be finite and not negative", name);
+}
+
+/// For a matrix that is to be allocated.
+inline void require_matrix_size(const char* call, index_t rows, index_t cols) {
+  index_t count = 0;
+  if (rows < 0 || cols < 0 || __builtin_mul_overflow(rows, cols, &count) || count > index_t{1} << 48)
+    refuse(call, "the shape %" PRId64 " x %" PRId64 " is negative or too large", rows, cols);
+}
+
 /// Takes the view in pieces, so that its caller can keep them in registers.
 template <class T>
 __attribute__((noinline)) void check_vector(const char* call, const char* name, T* data, index_t size, index_t step) {

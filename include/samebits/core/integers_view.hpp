@@ -1,4 +1,4 @@
-// Lengths and masks, of any integer type.
+// Lengths, masks, labels and indices, of any integer type.
 #pragma once
 
 #include <cinttypes>
@@ -37,6 +37,14 @@ class integers_view {
     }
   }
 
+  /// The value modulo 2^64.
+  SAMEBITS_HD std::uint64_t word(index_t row) const {
+    if (bytes_ != 8) return static_cast<std::uint64_t>((*this)[row]);
+    std::uint64_t value = 0;
+    __builtin_memcpy(&value, bytes() + row * bytes_, sizeof value);
+    return value;
+  }
+
   /// The memory that it reads.
   SAMEBITS_HD const unsigned char* bytes() const { return static_cast<const unsigned char*>(data_); }
   SAMEBITS_INLINE index_t size_bytes() const { return size_ * bytes_; }
@@ -58,18 +66,28 @@ class integers_view {
 
 namespace detail::inline SAMEBITS_BUILD {
 
-inline void require_lengths(const char* call, const integers_view& lengths, index_t batch, index_t steps) {
-  if (!lengths.given()) return;
-  if (lengths.size() != batch) {
-    refuse(call, "lengths is %" PRId64 " long, but must be %" PRId64 " long (one for each row of the batch)",
-           lengths.size(), batch);
+inline void require_one_for_each(const char* call, const char* name, const integers_view& values, index_t count,
+                                 const char* each) {
+  if (values.size() != count) {
+    refuse(call, "%s is %" PRId64 " long, but must be %" PRId64 " long (one for each %s)", name, values.size(), count,
+           each);
   }
-  for (index_t row = 0; row < batch; ++row) {
-    if (lengths[row] < 0 || lengths[row] > steps) {
-      refuse(call, "lengths[%" PRId64 "] is %" PRId64 ", but must be from 0 to %" PRId64 " (the number of steps)", row,
-             lengths[row], steps);
+}
+
+inline void require_from_zero_to(const char* call, const char* name, const integers_view& values, index_t most,
+                                 const char* meaning) {
+  for (index_t i = 0; i < values.size(); ++i) {
+    if (values[i] < 0 || values[i] > most) {
+      refuse(call, "%s[%" PRId64 "] is %" PRId64 ", but must be from 0 to %" PRId64 " (%s)", name, i, values[i], most,
+             meaning);
     }
   }
+}
+
+inline void require_lengths(const char* call, const integers_view& lengths, index_t batch, index_t steps) {
+  if (!lengths.given()) return;
+  require_one_for_each(call, "lengths", lengths, batch, "row of the batch");
+  require_from_zero_to(call, "lengths", lengths, steps, "the number of steps");
 }
 
 }  // namespace detail::inline SAMEBITS_BUILD

@@ -36,8 +36,7 @@ void check_row_map(const char* call, const Input& x, const Output& y, const norm
   in.require_same_shape(out);
   weight.require_size_or_empty(as_sequence(x).width(), "one for each column, or empty");
   bias.require_size_or_empty(as_sequence(x).width(), "one for each column, or empty");
-  if (!is_finite_value(norm.epsilon) || (is_negative(norm.epsilon) && !is_zero(norm.epsilon)))
-    refuse(call, "epsilon must be finite and not negative");
+  require_not_negative(call, "epsilon", norm.epsilon);
   out.require_apart_or_in_place(in);
   out.require_apart(weight, bias);
 }

@@ -1,13 +1,17 @@
 // The whole of one source of samebits::dispatch: every kernel, for the ISA named by SAMEBITS_PREBUILT_ISA.
 #pragma once
 
+#include "samebits/cpu/backward_kernels.hpp"
 #include "samebits/cpu/column_sum_kernels.hpp"
 #include "samebits/cpu/exact_product_kernels.hpp"
 #include "samebits/cpu/exact_sum_kernels.hpp"
 #include "samebits/cpu/function_kernels.hpp"
 #include "samebits/cpu/gru_kernels.hpp"
+#include "samebits/cpu/gru_tape_kernels.hpp"
+#include "samebits/cpu/optimizer_kernels.hpp"
 #include "samebits/cpu/ordered_sum_kernels.hpp"
 #include "samebits/cpu/product_kernels.hpp"
+#include "samebits/cpu/random_kernels.hpp"
 #include "samebits/cpu/row_kernels.hpp"
 #include "samebits/cpu/vector_kernels.hpp"
 #include "samebits/dispatch/table.hpp"
@@ -36,6 +40,10 @@ constinit const Kernels prebuilt<Kernels, Isa>::table = implementation<Kernels, 
   SAMEBITS_PREBUILD(column_sum_kernels<T, exact_t>);              \
   SAMEBITS_PREBUILD(vector_kernels<T>);                           \
   SAMEBITS_PREBUILD(gru_kernels<T>);                              \
+  SAMEBITS_PREBUILD(random_kernels<T>);                           \
+  SAMEBITS_PREBUILD(backward_kernels<T>);                         \
+  SAMEBITS_PREBUILD(gru_tape_kernels<T>);                         \
+  SAMEBITS_PREBUILD(optimizer_kernels<T>);                        \
   SAMEBITS_PREBUILD(row_kernels<T>);                              \
   SAMEBITS_PREBUILD(function_kernels<function_id::exp, T>);       \
   SAMEBITS_PREBUILD(function_kernels<function_id::log, T>);       \

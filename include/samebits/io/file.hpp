@@ -128,6 +128,9 @@ class replacing_file {
   void commit() {
     if (::fsync(file_.number()) != 0 || ::rename(draft_.c_str(), target_.c_str()) != 0) fail();
     draft_.clear();
+    // So that the new name outlasts a power cut. Some file systems cannot, and either file is whole.
+    const descriptor folder(::open((target_.parent_path() / ".").c_str(), O_RDONLY | O_CLOEXEC));
+    if (folder.number() >= 0) ::fsync(folder.number());
   }
 
  private:

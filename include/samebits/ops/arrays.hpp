@@ -25,6 +25,31 @@ SAMEBITS_INLINE const T* adjacent_piece(const vector_view<const T>& v, index_t f
   return buffer;
 }
 
+template <class T>
+void copy_sequence(const sequence_view<const T>& from, const sequence_view<T>& to) {
+  for (index_t t = 0; t < to.steps() && !to.empty(); ++t) {
+    for (index_t i = 0; i < to.batch(); ++i)
+      copy_values<T>(&from(t, i, 0), from.col_step(), &to(t, i, 0), to.col_step(), to.width());
+  }
+}
+
+template <class T>
+SAMEBITS_INLINE void clear_values(T* values, index_t count) {
+  if (count > 0) __builtin_memset(values, 0, static_cast<std::size_t>(count) * sizeof(T));
+}
+
+/// Whether the rows of all the steps follow each other at one distance.
+template <class T>
+SAMEBITS_INLINE bool has_even_rows(const sequence_view<T>& s) {
+  return s.steps() == 1 || s.batch() == 1 || s.time_step() == s.batch() * s.row_step();
+}
+
+/// Those rows, as one matrix.
+template <class T>
+SAMEBITS_INLINE matrix_view<T> even_rows(const sequence_view<T>& s) {
+  return {s.data(), s.steps() * s.batch(), s.width(), s.batch() == 1 ? s.time_step() : s.row_step(), s.col_step()};
+}
+
 /// Items [first, first + count) of consecutive rows of `width`, as calls of `visit(row, start, length)`.
 template <class Visit>
 SAMEBITS_INLINE void for_each_run(index_t first, index_t count, index_t width, Visit visit) {

@@ -29,24 +29,37 @@ void apply_to_run(void (*kernel)(const T* const*, T*, index_t), const vector_vie
 }
 
 /// The inputs are sequence views of constants, with the shape of `out`.
-template <function_id Function, class T, class... In>
-void run_function(const team& allowed, const sequence_view<T>& out, const In&... in) {
+template <class T, class... In>
+void run_elementwise(const team& allowed, void (*kernel)(const T* const*, T*, index_t), index_t cost,
+                     const sequence_view<T>& out, const In&... in) {
   if (out.empty()) return;
-  const auto& kernels = kernels_for<function_kernels<Function, T>>(allowed.target());
   const fp_mode_guard mode;
   const index_t size = out.steps() * out.batch() * out.width();
   const bool flat = is_one_run(out) && (is_one_run(in) && ...);
-  const team threads = allowed.for_work(size, Function < function_id::relu ? tuning::function_cost : tuning::term_cost);
+  const team threads = allowed.for_work(size, cost);
   const even_cut cut = threads.cut(size, line_bytes);
   threads.run(cut.parts, [&](index_t part, index_t /*worker*/) {
     const auto apply = [&](index_t t, index_t i, index_t j, index_t count) {
       const vector_view<const T> runs[] = {{&in(t, i, j), count, in.col_step()}...};
-      apply_to_run<T>(kernels.apply, runs, {&out(t, i, j), count, out.col_step()});
+      apply_to_run<T>(kernel, runs, {&out(t, i, j), count, out.col_step()});
     };
     if (flat) return apply(0, 0, cut.first(part), cut.length(part));
     for_each_run(cut.first(part), cut.length(part), out.width(),
                  [&](index_t row, index_t j, index_t count) { apply(row / out.batch(), row % out.batch(), j, count); });
   });
+}
+
+template <function_id Function, class T, class... In>
+void run_function(const team& allowed, const sequence_view<T>& out, const In&... in) {
+  run_elementwise<T>(allowed, kernels_for<function_kernels<Function, T>>(allowed.target()).apply,
+                     Function < function_id::relu ? tuning::function_cost : tuning::term_cost, out, in...);
+}
+
+/// total += more, on arrays. Needs an fp_mode_guard.
+template <class T>
+void add_array(isa target, T* total, const T* more, index_t count) {
+  const T* const both[] = {total, more};
+  kernels_for<function_kernels<function_id::add, T>>(target).apply(both, total, count);
 }
 
 template <function_id Function, class T>

@@ -148,4 +148,25 @@ class unrounded_product {
   line_multiplier<std::common_type_t<T, double>> multiply_lines_;
 };
 
+/// sums += a * b, in tiles. The sums must have room for that many additions.
+template <class T>
+void add_unrounded_product(const team& allowed, const matrix_view<const T>& a, const matrix_view<const T>& b,
+                           const matrix_view<long_sum<T>>& sums) {
+  const fp_mode_guard mode;
+  using multiplier = unrounded_product<T>;
+  const team threads = allowed.for_work(sums.rows(), sums.cols(), a.cols(), tuning::term_cost);
+  const even_cut down(sums.rows(), divide_up(sums.rows(), multiplier::side));
+  const even_cut across(sums.cols(), divide_up(sums.cols(), multiplier::side));
+  threads.run_with_scratch(
+      down.parts * across.parts,
+      [&](carver& pieces) { return multiplier(threads, sums.rows(), sums.cols(), a.cols(), pieces); },
+      [&](multiplier& product, index_t task) {
+        const index_t i = task / across.parts;
+        const index_t j = task % across.parts;
+        const auto tile = sums.slice_rows(down.first(i), down.length(i)).slice_cols(across.first(j), across.length(j));
+        product.add(a.slice_rows(down.first(i), tile.rows()), transposed(b).slice_rows(across.first(j), tile.cols()),
+                    tile, nullptr, tile.rows() * tile.cols());
+      });
+}
+
 }  // namespace samebits::detail::inline SAMEBITS_BUILD

@@ -61,7 +61,8 @@ bool is_capturing() {
 template <class Action>
 cudaError_t attempt(Action action, cudaError_t refusal = cudaSuccess) {
   int& left = runtime().calls_until_failure;
-  if (left >= 0 && left-- == 0) refusal = cudaErrorLaunchFailure;
+  if (left == 0) refusal = cudaErrorLaunchFailure;
+  if (left >= 0) --left;
   if (runtime().devices == 0) refusal = cudaErrorNoDevice;
   if (refusal != cudaSuccess) return last_error = refusal;
   action();
@@ -161,7 +162,7 @@ cudaError_t cudaPointerGetAttributes(cudaPointerAttributes* found, const void* a
   return attempt([&] {
     *found = {cudaMemoryTypeUnregistered, -2};
     auto next = allocations.upper_bound(static_cast<const char*>(address));
-    if (next != allocations.begin() && (--next, address < next->first + next->second.bytes))
+    if (next != allocations.begin() && address < std::prev(next)->first + std::prev(next)->second.bytes)
       *found = {cudaMemoryTypeDevice, next->second.device};
   });
 }

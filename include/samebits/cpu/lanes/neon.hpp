@@ -54,6 +54,10 @@ struct instructions {
     return a;
   }
 
+  SAMEBITS_INLINE static reg wide_product(reg a, reg b) {
+    return (reg)vmull_u32(vmovn_u64((uint64x2_t)a), vmovn_u64((uint64x2_t)b));
+  }
+
   SAMEBITS_INLINE static mask less(reg a, reg b) { return greater(b, a); }
   SAMEBITS_INLINE static mask unequal(reg a, reg b) { return ~equal(a, b); }
   SAMEBITS_INLINE static mask unordered(reg a, reg b) { return ~(equal(a, a) & equal(b, b)); }

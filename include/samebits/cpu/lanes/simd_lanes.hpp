@@ -152,6 +152,9 @@ struct simd_lanes {
   SAMEBITS_INLINE friend self shift_from_exponent(self a) {
     return {(reg)((unsigned_reg)a.value >> format<T>::fraction_bits)};
   }
+  SAMEBITS_INLINE friend self wide_product(self a, self b) { return {ops::wide_product(a.value, b.value)}; }
+  SAMEBITS_INLINE friend self word_down(self a) { return {(reg)((unsigned_reg)a.value >> 4 * sizeof(T))}; }
+  SAMEBITS_INLINE friend self word_up(self a) { return {(reg)((unsigned_reg)a.value << 4 * sizeof(T))}; }
   SAMEBITS_INLINE friend mask unequal(self a, self b) { return ops::unequal(a.value, b.value); }
   SAMEBITS_INLINE friend self smaller(self a, self b) { return {ops::smaller(a.value, b.value)}; }
   SAMEBITS_INLINE friend self larger(self a, self b) { return {ops::larger(a.value, b.value)}; }

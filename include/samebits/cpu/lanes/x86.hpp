@@ -90,6 +90,12 @@ struct instructions {
     return result;
   }
 
+  SAMEBITS_INLINE static reg wide_product(reg a, reg b) {
+    reg result;
+    __asm__("vpmuludq " SAMEBITS_THREE_OPERANDS : "=v"(result) : "v"(a), "v"(b));
+    return result;
+  }
+
   /// For 64 bytes. The table has a digit for each class of value: NaNs keep `nan`, zeros may give +0, and the rest
   /// pass.
   template <bool PositiveZero>

@@ -1,0 +1,33 @@
+# Runs after the whole project has been read, so that it neither searches for an MPI that nobody wants nor gets in the
+# way of the project's own search.
+function(samebits_give_mpi_to_c_forms)
+  if(DEFINED CACHE{MPI_C_LIB_NAMES} OR DEFINED CACHE{MPI_CXX_LIB_NAMES} OR DEFINED CACHE{MPI_Fortran_LIB_NAMES})
+    find_package(MPI QUIET COMPONENTS CXX)
+    if(MPI_CXX_FOUND)
+      # The program links MPI itself, if it calls these forms.
+      target_include_directories(samebits_c SYSTEM PRIVATE ${MPI_CXX_INCLUDE_DIRS})
+    endif()
+  endif()
+endfunction()
+
+# A static library of the C forms, with a generated source for each header. It is built only if something links it.
+function(samebits_add_c_library)
+  set(sources)
+  foreach(part status gradient mpi)
+    set(content "#include <samebits/interop/c_forms/${part}.hpp>\n")
+    if(part STREQUAL "mpi")
+      set(content "#if __has_include(<mpi.h>)\n${content}#endif\n")
+    endif()
+    list(APPEND sources "${CMAKE_CURRENT_BINARY_DIR}/samebits_c/${part}.cpp")
+    file(CONFIGURE OUTPUT "${CMAKE_CURRENT_BINARY_DIR}/samebits_c/${part}.cpp" CONTENT "${content}" @ONLY)
+  endforeach()
+  add_library(samebits_c STATIC EXCLUDE_FROM_ALL ${sources})
+  target_link_libraries(samebits_c PRIVATE samebits_dispatch)
+  get_target_property(headers samebits_headers INTERFACE_INCLUDE_DIRECTORIES)
+  target_include_directories(samebits_c INTERFACE ${headers})
+  target_compile_options(samebits_c PRIVATE -O2 -fexceptions)
+  target_compile_definitions(samebits_c PRIVATE OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX)
+  set_target_properties(samebits_c PROPERTIES POSITION_INDEPENDENT_CODE ON UNITY_BUILD OFF)
+  add_library(samebits::c ALIAS samebits_c)
+  cmake_language(DEFER DIRECTORY "${CMAKE_SOURCE_DIR}" CALL samebits_give_mpi_to_c_forms)
+endfunction()

@@ -1,0 +1,221 @@
+// A parameter's gradient, summed so that its bits do not depend on who computed which sample.
+#pragma once
+
+#include "samebits/exact_matrix.hpp"
+#include "samebits/ops/exact_gradient.hpp"
+#include "samebits/ops/limb_exchange.hpp"
+#include "samebits/ops/ordered_gradient.hpp"
+
+namespace samebits {
+
+/// Rounded sums in the order of the global batch. A batch can be split only between groups of samples, and the size of
+/// a group is part of the result's definition.
+struct ordered {
+  detail::any_index group = 16;
+};
+
+struct accumulate_options {
+  /// The place in the global batch of the call's first sample. An exact accumulator does not need it.
+  detail::any_index first_sample = 0;
+};
+
+/// Starts at zero. Under `exact` it holds the real sum of the unrounded products, in 184 bytes for each float and 1096
+/// for each double. Under `ordered` it holds a copy of the gradient for each unfinished level of a tree over the
+/// groups.
+///
+/// In the calls, dy and x are matrices with a row for each sample, or sequence views.
+template <detail::real T>
+class gradient_accumulator {
+ public:
+  SAMEBITS_PER_BUILD gradient_accumulator(detail::any_index rows, detail::any_index cols, exact_t /*method*/ = exact)
+      : rows_(rows), cols_(cols), exact_(rows, cols), ordered_(0, 0, 0) {}
+
+  SAMEBITS_PER_BUILD gradient_accumulator(detail::any_index rows, detail::any_index cols, ordered method)
+      : rows_(rows), cols_(cols), exact_(0, 0), ordered_(rows, cols, method.group) {
+    detail::require_matrix_size("gradient_accumulator", rows, cols);
+    if (method.group < 1)
+      detail::refuse("gradient_accumulator", "group is %" PRId64 ", but must be positive", method.group.value);
+  }
+
+  /// 0 after an exact one is moved from.
+  SAMEBITS_INLINE index_t rows() const { return is_exact() ? exact_.rows() : rows_; }
+  SAMEBITS_INLINE index_t cols() const { return cols_; }
+  SAMEBITS_INLINE bool is_exact() const { return ordered_.group() == 0; }
+  /// A batch may be split at multiples of this, which suits `shard_of`.
+  SAMEBITS_INLINE index_t group() const { return is_exact() ? 1 : ordered_.group(); }
+
+  /// G[i, j] += dy[i] * x[j], as for a linear layer's weight.
+  template <detail::batch_of<T> Dy, detail::batch_of<T> X>
+  SAMEBITS_PER_BUILD void add_products(const context& ctx, const Dy& dy, const X& x, accumulate_options options = {}) {
+    add(ctx, "gradient_accumulator::add_products", detail::term_kind::outer, dy, x, {}, options);
+  }
+
+  /// G[j] += dy[j], as for a bias. The elements of G are counted row by row.
+  template <detail::batch_of<T> Dy>
+  SAMEBITS_PER_BUILD void add_sums(const context& ctx, const Dy& dy, accumulate_options options = {}) {
+    add(ctx, "gradient_accumulator::add_sums", detail::term_kind::plain, dy, Dy(), {}, options);
+  }
+
+  /// G[j] += dy[j] * x[j], as for a learned scale.
+  template <detail::batch_of<T> Dy, detail::batch_of<T> X>
+  SAMEBITS_PER_BUILD void add_sums(const context& ctx, const Dy& dy, const X& x, accumulate_options options = {}) {
+    add(ctx, "gradient_accumulator::add_sums", detail::term_kind::elementwise, dy, x, {}, options);
+  }
+
+  /// G[index, j] += dy[j]. The indices are batch x steps, row by row.
+  template <detail::batch_of<T> Dy>
+  SAMEBITS_PER_BUILD void add_rows(const context& ctx, integers_view indices, const Dy& dy,
+                                   accumulate_options options = {}) {
+    add(ctx, "gradient_accumulator::add_rows", detail::term_kind::indexed, dy, Dy(), indices, options);
+  }
+
+  /// Adds all that `other` holds.
+  SAMEBITS_PER_BUILD void merge(const gradient_accumulator& other) {
+    const char* const call = "gradient_accumulator::merge";
+    if (other.rows() != rows() || other.cols_ != cols_ || other.ordered_.group() != ordered_.group())
+      detail::refuse(call, "the two differ in shape, method or group");
+    if (is_exact()) return exact_.merge(other.exact_);
+    for (const auto& held : other.ordered_.subtrees()) ordered_.require_room(call, held.first, held.end - held.first);
+    const detail::fp_mode_guard mode;
+    for (const auto& held : other.ordered_.subtrees()) ordered_.insert(detail::best_isa(), held);
+  }
+
+  /// `out` has the accumulator's shape, or is a range or vector view of as many elements. An ordered accumulator must
+  /// hold the samples from 0 on without a gap.
+  template <detail::writable Out>
+  SAMEBITS_PER_BUILD void round_to(Out&& out) const {
+    const char* const call = "gradient_accumulator::round_to";
+    const auto view = detail::view_of(out);
+    const detail::argument checked(call, "out", view);
+    checked.require_apart();
+    matrix_view<T> matrix;
+    if constexpr (detail::writable_vector<Out>) {
+      checked.require_size(rows() * cols_, "the accumulator's size");
+      matrix = strided(view.data(), rows(), cols_, cols_ * view.step(), view.step());
+    } else {
+      checked.require_shape(rows(), cols_, "the accumulator's shape");
+      matrix = view;
+    }
+    is_exact() ? exact_.round_to(matrix) : ordered_.round_to(call, matrix);
+  }
+
+  SAMEBITS_PER_BUILD void clear() {
+    exact_.clear();
+    ordered_.clear();
+  }
+
+  // To merge exact accumulators over any transport: unite their `used_limbs`, add their `limbs` of that range as
+  // integers, and give the totals to `set_limbs`. That holds for up to 2^29 of them, within one release.
+
+  SAMEBITS_PER_BUILD limb_range used_limbs() {
+    const auto sums = checked_sums("gradient_accumulator::used_limbs", {0, 0});
+    return detail::used_limbs(sums, rows() * cols_);
+  }
+
+  SAMEBITS_PER_BUILD std::vector<std::int64_t> limbs(limb_range range) {
+    const auto sums = checked_sums("gradient_accumulator::limbs", range);
+    const limb_range used = used_limbs();
+    if (used.size() > 0 && (used.first < range.first || used.end > range.end))
+      detail::refuse("gradient_accumulator::limbs", "the range leaves out limbs that are in use");
+    std::vector<std::int64_t> all(static_cast<std::size_t>(rows() * cols_ * range.size()));
+    detail::read_limbs(sums, rows() * cols_, range, all.data());
+    return all;
+  }
+
+  SAMEBITS_PER_BUILD void set_limbs(limb_range range, vector_view<const std::int64_t> totals) {
+    const char* const call = "gradient_accumulator::set_limbs";
+    const auto sums = checked_sums(call, range);
+    const detail::argument checked(call, "totals", totals);
+    checked.require_size(rows() * cols_ * range.size(), "the range's size for each element");
+    if (totals.step() != 1) checked.refuse_alone("it must be contiguous");
+    detail::write_limbs(sums, rows() * cols_, range, totals.data());
+  }
+
+ private:
+  friend struct detail::gradient_access;
+
+  template <class Dy, class X>
+  SAMEBITS_PER_BUILD void add(const context& ctx, const char* call, detail::term_kind kind, const Dy& dy, const X& x,
+                              const integers_view& indices, accumulate_options options);
+  SAMEBITS_PER_BUILD detail::long_sum<T>* checked_sums(const char* call, limb_range range);
+
+  index_t rows_;
+  index_t cols_;
+  exact_matrix<T> exact_;
+  detail::ordered_gradient<T> ordered_;
+};
+
+/// For backward passes, which check all their accumulators before they add to any.
+struct detail::gradient_access {
+  /// If `flat`, only the number of elements must agree. A null accumulator passes.
+  template <class T>
+  SAMEBITS_PER_BUILD static void require(const char* call, const char* name, const gradient_accumulator<T>* to,
+                                         bool flat, index_t rows, index_t cols, index_t first_sample, index_t samples) {
+    if (first_sample < 0 || first_sample > index_t{1} << 56)
+      refuse(call, "first_sample is %" PRId64 ", but must be from 0 to 2^56", first_sample);
+    if (to == nullptr) return;
+    if (flat ? to->rows() * to->cols() != rows * cols : to->rows() != rows || to->cols() != cols) {
+      refuse(call, "%s is %" PRId64 " x %" PRId64 ", but the gradient is %" PRId64 " x %" PRId64, name, to->rows(),
+             to->cols(), rows, cols);
+    }
+    if (!to->is_exact()) to->ordered_.require_room(call, first_sample, samples);
+  }
+
+  template <class T>
+  SAMEBITS_PER_BUILD static void add(const team& threads, gradient_accumulator<T>* to,
+                                     std::initializer_list<gradient_terms<T>> parts, index_t first_sample) {
+    if (to == nullptr) return;
+    if (!to->is_exact()) return to->ordered_.add(threads, parts, first_sample);
+    for (const gradient_terms<T>& terms : parts)
+      add_unrounded_terms<T>(threads, terms, to->exact_.sums(), [&](index_t count) { to->exact_.make_room(count); });
+  }
+
+  /// They are taken to be full, so the next addition carries.
+  template <class T>
+  SAMEBITS_INLINE static long_sum<T>* sums(gradient_accumulator<T>& of) {
+    of.exact_.additions_ = additions_between_carries;
+    return of.exact_.sums().data();
+  }
+
+  template <class T>
+  SAMEBITS_INLINE static ordered_gradient<T>& tree(gradient_accumulator<T>& of) {
+    return of.ordered_;
+  }
+};
+
+template <detail::real T>
+template <class Dy, class X>
+void gradient_accumulator<T>::add(const context& ctx, const char* call, detail::term_kind kind, const Dy& dy,
+                                  const X& x, const integers_view& indices, accumulate_options options) {
+  using detail::term_kind;
+  const detail::argument gradients(call, "dy", dy);
+  const detail::argument inputs(call, "x", x);
+  const detail::gradient_terms<T> terms = {kind, detail::as_sequence(dy), detail::as_sequence(x), 0, indices};
+  const index_t samples = terms.dy.batch();
+  const index_t width = terms.dy.width();
+  if (kind == term_kind::outer)
+    gradients.require(terms.x.steps() == terms.dy.steps() && terms.x.batch() == samples, inputs,
+                      "they must have the same steps and samples");
+  if (kind == term_kind::elementwise) gradients.require_same_shape(inputs);
+  if (kind == term_kind::indexed) {
+    detail::require_one_for_each(call, "indices", indices, samples * terms.dy.steps(), "step of each sample");
+    detail::require_from_zero_to(call, "indices", indices, rows() - 1, "the table's last row");
+  }
+  const bool flat = kind == term_kind::plain || kind == term_kind::elementwise;
+  detail::gradient_access::require(call, "the accumulator", this, flat,
+                                   flat                       ? 1
+                                   : kind == term_kind::outer ? width
+                                                              : rows(),
+                                   kind == term_kind::outer ? terms.x.width() : width, options.first_sample, samples);
+  detail::gradient_access::add<T>(ctx, this, {terms}, options.first_sample);
+}
+
+template <detail::real T>
+detail::long_sum<T>* gradient_accumulator<T>::checked_sums(const char* call, limb_range range) {
+  if (!is_exact()) detail::refuse(call, "an ordered accumulator has no limbs");
+  if (range.first < 0 || range.end > detail::long_sum<T>::limbs)
+    detail::refuse(call, "the range reaches past an element's limbs");
+  return detail::gradient_access::sums(*this);
+}
+
+}  // namespace samebits

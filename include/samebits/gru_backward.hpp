@@ -1,0 +1,137 @@
+// Training a GRU. A row's gradients of the input and of the state depend on that row alone.
+#pragma once
+
+#include <vector>
+
+#include "samebits/core/gru_checks.hpp"
+#include "samebits/gradient_accumulator.hpp"
+#include "samebits/ops/gru_backward.hpp"
+
+namespace samebits {
+
+/// Where the gradients of one direction of one layer go. One that is null is not computed.
+template <class T>
+struct gru_gradients {
+  gradient_accumulator<T>* weight_ih = nullptr;
+  gradient_accumulator<T>* weight_hh = nullptr;
+  gradient_accumulator<T>* bias_ih = nullptr;
+  gradient_accumulator<T>* bias_hh = nullptr;
+};
+
+/// Runs a forward pass and keeps what the backward pass needs: the weights, and for each step of each row the layers'
+/// inputs and 5 hidden values for each pass. Keep one tape for all batches, and it reuses its memory.
+template <detail::real T>
+class gru_tape {
+ public:
+  /// As `gru_forward`, with the same bits. `output` may be `{}`.
+  template <detail::gru_layers<T> Passes = gru_weights<T>>
+  SAMEBITS_PER_BUILD void forward(const context& ctx, sequence_view<const T> input, const Passes& layers,
+                                  sequence_view<T> state, sequence_view<T> output = {},
+                                  gru_forward_options options = {}) {
+    using namespace detail;
+    if constexpr (std::same_as<Passes, gru_weights<T>>) {
+      forward(ctx, input, single_pass<T>{{layers}}.weights, state, output, options);
+    } else {
+      const tape_shape shape = {
+          check_gru_forward<T>(input, layers, state, is_absent(output) ? nullptr : &output, options), input.steps(),
+          input.batch()};
+      require_matrix_size("gru_tape::forward", shape.steps * shape.batch, shape.net.passes() * shape.net.hidden);
+      carver tape_size;
+      lay_out_tape<T>(shape, shape.net.passes() - 1, tape_size);
+      const thread_scratch scratch(scratch_bytes<gru_recorder<T>>(ctx, shape));
+      if (memory_.bytes() <= tape_size.used()) memory_ = aligned_buffer(tape_size.used() + line_bytes);
+      carver pieces(scratch.data());
+      gru_recorder<T>(ctx, shape, pieces).run(layers, {input, state, output, options.lengths}, memory_.data());
+      shape_ = shape;
+    }
+  }
+
+  /// For the latest forward pass, any number of times.
+  ///
+  ///   d_output    the gradient of the output, or `{}` if the output was not used
+  ///   d_state     that of the last state in, and that of the first state out
+  ///   d_input     that of the input, or `{}`; +0 past a row's length
+  ///   gradients   one for each pass, in the order of the weights, or none
+  SAMEBITS_PER_BUILD void backward(const context& ctx, sequence_view<const T> d_output, sequence_view<T> d_state,
+                                   sequence_view<T> d_input, const std::vector<gru_gradients<T>>& gradients = {},
+                                   accumulate_options options = {}) const {
+    using namespace detail;
+    check_backward(d_output, d_state, d_input);
+    check_gradients(gradients, options.first_sample);
+    if (shape_.batch == 0) return;
+    if (shape_.net.hidden == 0)
+      return copy_sequence<T>(strided(&zero, d_input.steps(), d_input.batch(), d_input.width(), 0, 0, 0), d_input);
+    const thread_scratch scratch(scratch_bytes<gru_backward_run<T>>(ctx, shape_));
+    carver pieces(scratch.data());
+    const auto accumulate = [&](index_t pass, const taped_pass<T>& own, const sequence_view<const T>& d_from_input,
+                                const sequence_view<const T>& d_from_state) {
+      if (gradients.empty()) return;
+      const gru_gradients<T>& to = gradients[static_cast<std::size_t>(pass)];
+      const auto states = [&](const T* data) {
+        return time_major(data, shape_.steps, shape_.batch, shape_.net.hidden);
+      };
+      const index_t plain_rows = own.to_state.inputs;
+      gradient_access::add<T>(ctx, to.weight_ih, {{term_kind::outer, d_from_input, own.input}}, options.first_sample);
+      gradient_access::add<T>(ctx, to.weight_hh,
+                              {{term_kind::outer, d_from_state.slice_cols(0, plain_rows), states(own.previous)},
+                               {term_kind::outer, d_from_state.slice_cols(plain_rows, own.to_reset_state.inputs),
+                                states(own.kept), plain_rows}},
+                              options.first_sample);
+      gradient_access::add<T>(ctx, to.bias_ih, {{term_kind::plain, d_from_input}}, options.first_sample);
+      gradient_access::add<T>(ctx, to.bias_hh, {{term_kind::plain, d_from_state}}, options.first_sample);
+    };
+    gru_backward_run<T>(ctx, shape_, pieces).run(memory_.data(), d_output, d_state, d_input, accumulate);
+  }
+
+ private:
+  static constexpr const char* call = "gru_tape::backward";
+  static constexpr T zero = 0;
+
+  template <class Run>
+  SAMEBITS_PER_BUILD static index_t scratch_bytes(const context& ctx, const detail::tape_shape& shape) {
+    detail::carver counted;
+    const Run unused(ctx, shape, counted);
+    return counted.used();
+  }
+
+  SAMEBITS_PER_BUILD void check_backward(const sequence_view<const T>& d_output, const sequence_view<T>& d_state,
+                                         const sequence_view<T>& d_input) const {
+    using namespace detail;
+    if (memory_.data() == nullptr) refuse(call, "the tape holds no forward pass");
+    const argument out(call, "d_output", d_output);
+    const argument state(call, "d_state", d_state);
+    const argument in(call, "d_input", d_input);
+    if (!is_absent(d_output)) out.require_shape(shape_.steps, shape_.batch, shape_.net.output(), "the output's shape");
+    state.require_shape(shape_.net.passes(), shape_.batch, shape_.net.hidden, "the state's shape");
+    if (!is_absent(d_input)) in.require_shape(shape_.steps, shape_.batch, shape_.net.input, "the input's shape");
+    state.require_apart(out, in);
+    in.require_apart(out);
+  }
+
+  SAMEBITS_PER_BUILD void check_gradients(const std::vector<gru_gradients<T>>& gradients, index_t first_sample) const {
+    const detail::gru_shape& net = shape_.net;
+    if (!gradients.empty() && std::ssize(gradients) != net.passes())
+      detail::refuse(call, "gradients holds %zu sets, but the network has %" PRId64 " passes", gradients.size(),
+                     net.passes());
+    std::vector<const gradient_accumulator<T>*> in_order;
+    const auto require = [&](const char* name, const gradient_accumulator<T>* to, bool flat, index_t cols) {
+      detail::gradient_access::require(call, name, to, flat, 3 * net.hidden, cols, first_sample, shape_.batch);
+      if (to == nullptr || to->is_exact()) return;
+      if (std::find(in_order.begin(), in_order.end(), to) != in_order.end())
+        detail::refuse(call, "%s is given twice, which needs sb::exact", name);
+      in_order.push_back(to);
+    };
+    index_t pass = 0;
+    for (const gru_gradients<T>& to : gradients) {
+      require("weight_ih's accumulator", to.weight_ih, false, net.input_of(pass++));
+      require("weight_hh's accumulator", to.weight_hh, false, net.hidden);
+      require("bias_ih's accumulator", to.bias_ih, true, 1);
+      require("bias_hh's accumulator", to.bias_hh, true, 1);
+    }
+  }
+
+  detail::tape_shape shape_ = {};
+  detail::aligned_buffer memory_;
+};
+
+}  // namespace samebits

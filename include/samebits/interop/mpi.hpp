@@ -1,0 +1,195 @@
+// Sums across MPI ranks whose bits do not depend on the number of ranks, or on which rank holds what.
+//
+// Every call is collective, and gives every rank the result. If any rank's arguments are refused, or the ranks disagree
+// on the call, a type, a shape or the contract version, all of them throw collective_error, and nothing is written.
+#pragma once
+
+#include "samebits/accumulators.hpp"
+#include "samebits/gradient_accumulator.hpp"
+#include "samebits/interop/mpi_agreement.hpp"
+#include "samebits/sum.hpp"
+
+namespace samebits {
+
+struct detail::accumulator_access {
+  template <class T>
+  SAMEBITS_INLINE static exact_state<T>& state(exact_accumulator<T>& of) {
+    return of.state_[0];
+  }
+};
+
+namespace detail::inline SAMEBITS_BUILD {
+
+template <class T>
+void merge_across(const ranks& all, exact_accumulator<T>& own) {
+  long_sum<T> total = accumulator_access::state(own).sum;
+  carry(total);
+  all.reduce(total.limb, total.limbs, MPI_SUM);
+  carry(total);
+  if (!is_in_range(total))
+    throw mpi::collective_error("samebits::mpi::all_reduce: the total is beyond the range of 2^64 terms");
+  accumulator_access::state(own) = {total, 1};
+}
+
+/// Each rank collects all the terms of some elements, and sums them. That moves as many bytes as a plain all-reduce.
+template <class T, class Method>
+void reduce_array(const char* call, const context& ctx, MPI_Comm comm, const vector_view<T>& x, Method method) {
+  const ranks all(call, comm);
+  const index_t most = least(divide_up(least(greatest(x.size(), 1), 1 << 17), all.size()), 1 << 16);
+  std::vector<T> sent;
+  std::vector<T> received;
+  std::vector<T> sums;
+  all.agree({size_of<T>, 1, x.size(),
+             std::same_as<Method, exact_t>   ? 0
+             : std::same_as<Method, kahan_t> ? 1
+                                             : 2},
+            [&] {
+              argument(call, "x", x).require_apart();
+              sent.resize(static_cast<std::size_t>(most * all.size()));
+              received.resize(sent.size());
+              sums.resize(static_cast<std::size_t>(most));
+            });
+  const auto each = static_cast<int>(most);
+  MPI_Datatype type = ranks::type_of<T>();
+  for (index_t first = 0; first < x.size(); first += std::ssize(sent)) {
+    const index_t count = least(std::ssize(sent), x.size() - first);
+    copy_values<T>(&x[first], x.step(), sent.data(), 1, count);
+    all.check(MPI_Alltoall(sent.data(), each, type, received.data(), each, type, comm));
+    col_sums(ctx, row_major(received.data(), all.size(), most), sums, method);
+    all.check(MPI_Allgather(sums.data(), each, type, received.data(), each, type, comm));
+    copy_values<T>(received.data(), 1, &x[first], x.step(), count);
+  }
+}
+
+template <class T>
+void merge_limbs(const ranks& all, gradient_accumulator<T>& own, const shared_facts& facts) {
+  limb_range used = own.used_limbs();
+  std::int64_t ends[] = {-used.first, used.end};
+  all.reduce(ends, 2, MPI_MAX);
+  used = {-ends[0], ends[1]};
+  std::vector<std::int64_t> limbs;
+  all.agree(facts, [&] { limbs = own.limbs(used); });
+  all.reduce(limbs.data(), std::ssize(limbs), MPI_SUM);
+  own.set_limbs(used, limbs);
+}
+
+/// Each rank's subtrees go to all the others, which all put them together alike.
+template <class T>
+void merge_subtrees(const ranks& all, ordered_gradient<T>& own, const shared_facts& facts) {
+  ordered_gradient<T> total(facts.rows, facts.cols, own.group());
+  for (int root = 0; root < all.size(); ++root) {
+    std::int64_t count = std::ssize(own.subtrees());
+    all.broadcast(&count, 1, root);
+    for (std::size_t i = 0; i < static_cast<std::size_t>(count); ++i) {
+      typename ordered_gradient<T>::subtree next = {};
+      if (root == all.rank()) next = own.subtrees()[i];
+      std::int64_t place[] = {next.first, next.end, next.level};
+      all.broadcast(place, 3, root);
+      static_cast<subtree_place&>(next) = {place[0], place[1], place[2]};
+      next.values.resize(static_cast<std::size_t>(facts.rows * facts.cols));
+      all.broadcast(next.values.data(), std::ssize(next.values), root);
+      try {
+        total.require_room("mpi::all_reduce", next.first, next.end - next.first);
+      } catch (const argument_error& error) {
+        throw mpi::collective_error(error.what());
+      }
+      const fp_mode_guard mode;
+      total.insert(best_isa(), std::move(next));
+    }
+  }
+  own = std::move(total);
+}
+
+}  // namespace detail::inline SAMEBITS_BUILD
+
+namespace mpi {
+
+/// Runs `work` on each rank. If it throws on any, all throw collective_error with the lowest such rank's message.
+/// `work` may hold calls of this header on the same communicator, but no other collective call.
+template <class Work>
+SAMEBITS_PER_BUILD void together(MPI_Comm comm, Work&& work) {
+  detail::ranks("mpi::together", comm).agree({}, [&] { work(); });
+}
+
+/// Throws unless every rank gives the same value: a seed, say, or a digest of the weights.
+SAMEBITS_PER_BUILD inline void require_equal(MPI_Comm comm, const std::string& what, detail::any_word value) {
+  const detail::ranks all("mpi::require_equal", comm);
+  all.agree({}, [] {});
+  std::int64_t ends[] = {static_cast<std::int64_t>(value.value), ~static_cast<std::int64_t>(value.value)};
+  all.reduce(ends, 2, MPI_MAX);
+  if (ends[0] != ~ends[1]) all.disagree(what);
+}
+
+/// Each rank's accumulator becomes the merger of them all.
+template <class T>
+SAMEBITS_PER_BUILD void all_reduce(MPI_Comm comm, exact_accumulator<T>& own) {
+  const detail::ranks all("mpi::all_reduce of an exact_accumulator", comm);
+  all.agree({detail::size_of<T>}, [] {});
+  detail::merge_across(all, own);
+}
+
+/// Likewise. A rank may have had no samples.
+template <class T>
+SAMEBITS_PER_BUILD void all_reduce(MPI_Comm comm, gradient_accumulator<T>& own) {
+  const detail::ranks all("mpi::all_reduce of a gradient_accumulator", comm);
+  const detail::shared_facts facts = {detail::size_of<T>, own.rows(), own.cols(), own.is_exact() ? 0 : own.group()};
+  all.agree(facts, [] {});
+  if (all.size() == 1) return;
+  own.is_exact() ? detail::merge_limbs(all, own, facts)
+                 : detail::merge_subtrees(all, detail::gradient_access::tree(own), facts);
+}
+
+/// In place: each element becomes the `sum` of the ranks' values, in the order of the ranks.
+template <detail::writable_vector X, detail::sum_method Method = exact_t>
+SAMEBITS_PER_BUILD void all_reduce(const context& ctx, MPI_Comm comm, X&& x, Method method = exact) {
+  detail::reduce_array("mpi::all_reduce", ctx, comm, detail::view_of(x), method);
+}
+
+template <detail::writable_vector X, detail::sum_method Method = exact_t>
+SAMEBITS_PER_BUILD void all_reduce(MPI_Comm comm, X&& x, Method method = exact) {
+  mpi::all_reduce(context(), comm, x, method);
+}
+
+template <detail::real T, detail::sum_method Method = exact_t>
+[[nodiscard]] SAMEBITS_PER_BUILD T all_reduce(MPI_Comm comm, T x, Method method = exact) {
+  mpi::all_reduce(comm, strided(&x, 1, 1), method);
+  return x;
+}
+
+/// The exact sum of all the ranks' elements. Each may have any number of them.
+template <detail::readable_vector X>
+SAMEBITS_PER_BUILD detail::value_of<X> sum(const context& ctx, MPI_Comm comm, X&& x, exact_t /*method*/ = exact) {
+  const detail::ranks all("mpi::sum", comm);
+  exact_accumulator<detail::value_of<X>> own;
+  all.agree({detail::size_of<detail::value_of<X>>}, [&] { own.add(ctx, detail::checked_vector("mpi::sum", "x", x)); });
+  detail::merge_across(all, own);
+  return own.value();
+}
+
+template <detail::readable_vector X>
+SAMEBITS_PER_BUILD detail::value_of<X> sum(MPI_Comm comm, X&& x, exact_t /*method*/ = exact) {
+  return mpi::sum(context(), comm, x);
+}
+
+template <detail::readable_vector X>
+SAMEBITS_PER_BUILD detail::value_of<X> dot(const context& ctx, MPI_Comm comm, X&& x,
+                                           detail::vector_in<detail::value_of<X>> y, exact_t /*method*/ = exact) {
+  const char* const call = "mpi::dot";
+  const detail::ranks all(call, comm);
+  exact_accumulator<detail::value_of<X>> own;
+  all.agree({detail::size_of<detail::value_of<X>>}, [&] {
+    detail::require_equal_lengths(call, detail::checked_vector(call, "x", x), detail::checked_vector(call, "y", y));
+    own.add_product(ctx, detail::view_of(x), y);
+  });
+  detail::merge_across(all, own);
+  return own.value();
+}
+
+template <detail::readable_vector X>
+SAMEBITS_PER_BUILD detail::value_of<X> dot(MPI_Comm comm, X&& x, detail::vector_in<detail::value_of<X>> y,
+                                           exact_t /*method*/ = exact) {
+  return mpi::dot(context(), comm, x, y);
+}
+
+}  // namespace mpi
+}  // namespace samebits

@@ -1,0 +1,35 @@
+// The driver of the backward passes and losses that work row by row, over views of any strides.
+#pragma once
+
+#include "samebits/dispatch/backward.hpp"
+#include "samebits/ops/arrays.hpp"
+#include "samebits/ops/team.hpp"
+
+namespace samebits::detail::inline SAMEBITS_BUILD {
+
+/// Calls `visit(row, a, b, out)` with each row as arrays, where rows are counted step by step. `b` and `out` have the
+/// shape of `a`, or are empty. The array `out` is always there, and apart from the others.
+template <class T, class Visit>
+void for_each_row_pair(const team& allowed, const sequence_view<const T>& a, const sequence_view<const T>& b,
+                       const sequence_view<T>& out, Visit visit) {
+  if (a.empty()) return;
+  const index_t n = a.width();
+  const fp_mode_guard mode;
+  const team threads = allowed.for_work(a.steps(), a.batch(), n, tuning::function_cost);
+  const even_cut cut = threads.cut(a.steps() * a.batch());
+  threads.run_with_scratch(
+      cut.parts, [&](carver& pieces) { return pieces.take<T>(3 * n); },
+      [&](T* buffers, index_t part) {
+        for (index_t row = cut.first(part); row < cut.first(part) + cut.length(part); ++row) {
+          const index_t t = row / a.batch();
+          const index_t i = row % a.batch();
+          const auto array_of = [&](const sequence_view<const T>& s, T* buffer) {
+            return s.empty() ? nullptr : adjacent_piece<T>({&s(t, i, 0), n, s.col_step()}, 0, n, buffer);
+          };
+          visit(row, array_of(a, buffers + n), array_of(b, buffers + 2 * n), buffers);
+          if (!out.empty()) copy_values<T>(buffers, 1, &out(t, i, 0), out.col_step(), n);
+        }
+      });
+}
+
+}  // namespace samebits::detail::inline SAMEBITS_BUILD

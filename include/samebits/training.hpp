@@ -1,0 +1,13 @@
+// Everything for training that needs only xsimd. interop/mpi.hpp and io/checkpoint.hpp are included apart.
+#pragma once
+
+#include "samebits/embedding.hpp"
+#include "samebits/gradient_accumulator.hpp"
+#include "samebits/gru_backward.hpp"
+#include "samebits/initialize.hpp"
+#include "samebits/layers_backward.hpp"
+#include "samebits/losses.hpp"
+#include "samebits/math_backward.hpp"
+#include "samebits/optimizers.hpp"
+#include "samebits/random.hpp"
+#include "samebits/shuffle.hpp"

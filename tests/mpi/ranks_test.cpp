@@ -1,0 +1,144 @@
+// Runs on every rank of an MPI job, with any number of ranks.
+#define CATCH_CONFIG_RUNNER
+#include <samebits/interop/mpi.hpp>
+#include <samebits/shuffle.hpp>
+
+#include "support/assertions.hpp"
+
+using test::index_t;
+
+namespace {
+
+int rank = 0;
+int ranks = 1;
+
+std::string collective_error_of(const std::function<void()>& call) {
+  return test::error_of<sb::mpi::collective_error>(call);
+}
+
+/// Terms that a plain sum gets wrong.
+template <class T>
+std::vector<T> spread_values(std::uint64_t seed, index_t count) {
+  test::random rng(seed);
+  auto values = rng.values<T>(count);
+  for (T& value : values) value = test::scaled(value, static_cast<int>(rng.between(-30, 30)));
+  return values;
+}
+
+}  // namespace
+
+TEMPLATE_TEST_CASE("sums and dot products have the bits of one rank", "", float, double) {
+  using T = TestType;
+  for (const index_t count : {0, 2, 5000}) {
+    auto x = spread_values<T>(1, count);
+    const auto y = spread_values<T>(2, count);
+    const sb::shard own = sb::shard_of(count, ranks, rank);
+    const auto part = [&](const std::vector<T>& all) { return test::part(all, own.first, own.count); };
+    CHECK(test::bits(sb::mpi::sum(MPI_COMM_WORLD, part(x))) == test::bits(sb::sum(x, sb::exact)));
+    CHECK(test::bits(sb::mpi::dot(MPI_COMM_WORLD, part(x), part(y))) == test::bits(sb::dot(x, y, sb::exact)));
+    if (count == 0) continue;
+    x.front() = INFINITY;
+    x.back() = -INFINITY;
+    CHECK(test::bits(sb::mpi::sum(MPI_COMM_WORLD, part(x))) == test::bits(sb::sum(x, sb::exact)));
+  }
+}
+
+TEMPLATE_TEST_CASE("an all-reduce is the sum of each element over the ranks", "", float, double) {
+  using T = TestType;
+  for (const index_t count : {0, 1, 7, 140001}) {
+    const auto all = spread_values<T>(3, ranks * count);
+    const auto under = [&](auto... method) {
+      auto expected = test::filled<T>(count);
+      sb::col_sums(sb::row_major(all.data(), ranks, count), expected, std::get<0>(std::tuple(method..., sb::exact)));
+      test::random rng(4);
+      const test::placed own(rng, test::part(all, rank * count, count));
+      if (count == 1) CHECK(sb::mpi::all_reduce(MPI_COMM_WORLD, own.vector()[0], method...) == expected[0]);
+      sb::mpi::all_reduce(MPI_COMM_WORLD, own.vector(), method...);
+      CHECK(test::difference(own.result(), test::bits(expected)) == "");
+    };
+    under();
+    under(sb::pairwise);
+  }
+}
+
+TEMPLATE_TEST_CASE("gradient accumulators have the bits of one rank, also if a rank has no samples", "", float,
+                   double) {
+  using T = TestType;
+  for (const index_t batch : {0, 1, 3, 45}) {
+    const auto dy = spread_values<T>(5, batch * 3);
+    const auto x = spread_values<T>(6, batch * 2);
+    for (auto shared : {sb::gradient_accumulator<T>(3, 2), sb::gradient_accumulator<T>(3, 2, sb::ordered{2})}) {
+      auto alone = shared;
+      const sb::shard own = sb::shard_of(batch, ranks, ranks - 1 - rank, shared.group());
+      alone.add_products({}, sb::row_major(dy.data(), batch, 3), sb::row_major(x.data(), batch, 2));
+      shared.add_products({}, sb::row_major(dy.data(), batch, 3).slice_rows(own.first, own.count),
+                          sb::row_major(x.data(), batch, 2).slice_rows(own.first, own.count), {own.first});
+      sb::mpi::all_reduce(MPI_COMM_WORLD, shared);
+      std::vector<T> results[] = {test::filled<T>(6), test::filled<T>(6)};
+      alone.round_to(results[0]);
+      shared.round_to(results[1]);
+      CHECK(test::bits(results[0]) == test::bits(results[1]));
+    }
+  }
+}
+
+TEST_CASE("one rank's error reaches all, and they can go on") {
+  const bool odd_one = rank == ranks - 1;
+  const std::string from = "rank " + std::to_string(ranks - 1) + ": ";
+  std::vector<float> x(4, 1);
+  CHECK_THAT(collective_error_of([&] { sb::mpi::dot(MPI_COMM_WORLD, x, test::filled<float>(odd_one ? 3 : 4)); }),
+             Catch::StartsWith(from + "samebits::mpi::dot: x is 4 long"));
+  CHECK(collective_error_of([&] {
+          sb::mpi::together(MPI_COMM_WORLD, [&] {
+            if (odd_one) throw std::runtime_error("no data");
+            sb::mpi::all_reduce(MPI_COMM_WORLD, x);
+          });
+        }) == from + "no data");
+  CHECK_REFUSED(sb::mpi::sum(MPI_COMM_NULL, x), "MPI_COMM_NULL");
+  CHECK(sb::mpi::sum(MPI_COMM_WORLD, x) == static_cast<float>(4 * ranks));
+}
+
+TEST_CASE("ranks that disagree are all told on what") {
+  if (ranks == 1) return;
+  using Catch::Contains;
+  const bool odd_one = rank == 1;
+  std::vector<float> x(odd_one ? 3 : 4, 1);
+  CHECK_THAT(collective_error_of([&] { sb::mpi::all_reduce(MPI_COMM_WORLD, x); }),
+             Contains("the length or number of columns, from 3 to 4"));
+  CHECK(x[0] == 1);
+  CHECK_THAT(
+      collective_error_of([&] { odd_one ? sb::mpi::sum(MPI_COMM_WORLD, x) : sb::mpi::dot(MPI_COMM_WORLD, x, x); }),
+      Contains("which call comes next"));
+  CHECK_THAT(collective_error_of([&] {
+               return odd_one ? sb::mpi::all_reduce(MPI_COMM_WORLD, 1.0F) : sb::mpi::all_reduce(MPI_COMM_WORLD, 1.0);
+             }),
+             Contains("the bytes of an element"));
+  CHECK_THAT(collective_error_of([&] { sb::mpi::require_equal(MPI_COMM_WORLD, "the seed", odd_one ? 1 : 2); }),
+             Contains("disagree on the seed"));
+  CHECK_THAT(
+      collective_error_of([&] {
+        sb::detail::ranks("mpi::together", MPI_COMM_WORLD).agree({.contract = odd_one ? 2 : sb::contract_version}, [] {
+        });
+      }),
+      Contains("the contract version, from 1 to 2"));
+  sb::gradient_accumulator<float> sums(odd_one ? 2 : 3, odd_one ? 3 : 2);
+  CHECK_THAT(collective_error_of([&] { sb::mpi::all_reduce(MPI_COMM_WORLD, sums); }), Contains("the number of rows"));
+  sums = {1, 1, sb::ordered{odd_one ? 4 : 8}};
+  CHECK_THAT(collective_error_of([&] { sb::mpi::all_reduce(MPI_COMM_WORLD, sums); }),
+             Contains("the method or its group"));
+  sums = {1, 1, sb::ordered{}};
+  sums.add_sums({}, sb::row_major(x.data(), 1, 1));
+  CHECK_THAT(collective_error_of([&] { sb::mpi::all_reduce(MPI_COMM_WORLD, sums); }),
+             Contains("sample 0 is in the ordered accumulator already"));
+}
+
+int main(int argc, char** argv) {
+  if (test::error_of([] { sb::mpi::together(MPI_COMM_WORLD, [] {}); }).find("MPI is not running") == std::string::npos)
+    return 1;
+  MPI_Init(&argc, &argv);
+  MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+  MPI_Comm_size(MPI_COMM_WORLD, &ranks);
+  const int failures = Catch::Session().run(argc, argv);
+  MPI_Finalize();
+  return failures;
+}
