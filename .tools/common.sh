@@ -57,9 +57,11 @@ need_test_libraries() {
 }
 
 need_mpi() {
-  command -v mpicxx >/dev/null && command -v mpirun >/dev/null || need_debian libopenmpi-dev=mpicxx openmpi-bin=mpirun
+  need_debian libopenmpi-dev=mpicxx openmpi-bin=mpirun
 }
 
+# With --data among its arguments, it leaves out the images.
+# shellcheck disable=SC2120
 need_training_example() {
   need_mpi
   need_debian 'zlib1g-dev=<zlib.h>' 'nlohmann-json3-dev=<nlohmann/json.hpp>'
@@ -71,7 +73,7 @@ need_training_example() {
 allow_local_ranks() {
   export OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMPI_MCA_rmaps_base_oversubscribe=1 \
     OMPI_MCA_hwloc_base_binding_policy=none PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe \
-    PRTE_MCA_hwloc_default_binding_policy=none OMPI_MCA_pml=ob1 OMPI_MCA_btl=self,vader OMPI_MCA_plm_rsh_agent= \
+    PRTE_MCA_hwloc_default_binding_policy=none OMPI_MCA_pml=ob1 OMPI_MCA_btl=self,vader OMPI_MCA_plm_rsh_agent='' \
     OMPI_MCA_btl_vader_single_copy_mechanism=none
 }
 
@@ -105,6 +107,13 @@ configure() {
 
 # build NAME [TARGET] keeps standard output for the program that is then run.
 build() { cmake --build "$build_root/$1" --parallel "$(nproc)" --target "${2:-all}" >&2; }
+
+# build_python_package NAME CMAKE_ARGUMENT... builds it in $build_root/NAME, and lets $python find it there.
+build_python_package() {
+  configure "$1" -DSAMEBITS_PYTHON=ON -DPython_EXECUTABLE="$python" -DSAMEBITS_PYTHON_CUDA=OFF "${@:2}"
+  build "$1" samebits_python
+  export PYTHONPATH=$build_root/$1/examples/python PYTHONPYCACHEPREFIX=$build_root/pycache
+}
 
 has_nvcc() {
   command -v nvcc >/dev/null || PATH+=:/usr/local/cuda/bin

@@ -53,7 +53,7 @@ struct random_case {
   static constexpr const char* purpose = "vectors";
   static constexpr std::uint64_t epoch = 0x300000005;
   /// The second rejects a quarter of the draws.
-  static constexpr index_t bounds[] = {1000, index_t{3} << 61};
+  static constexpr index_t bounds[2] = {1000, index_t{3} << 61};
 
   index_t steps, batch, width, first_element;
   source<T> next = {};

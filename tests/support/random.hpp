@@ -28,8 +28,8 @@ class random {
   T special() {
     using limits = std::numeric_limits<T>;
     const T odd_nan = from_bits<T>(~std::uint64_t{5});
-    const T value = pick<T>({0, limits::infinity(), odd_nan, limits::signaling_NaN(), limits::max(), limits::min(),
-                             limits::denorm_min(), limits::min() / 3, 1});
+    const T value = pick<T>({0, from_bits<T>(bits(limits::max()) + 1), odd_nan, limits::signaling_NaN(), limits::max(),
+                             limits::min(), limits::denorm_min(), limits::min() / 3, 1});
     return one_in(2) ? value : -value;
   }
 

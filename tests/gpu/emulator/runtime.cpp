@@ -161,9 +161,10 @@ cudaError_t cudaDeviceSynchronize() {
 cudaError_t cudaPointerGetAttributes(cudaPointerAttributes* found, const void* address) {
   return attempt([&] {
     *found = {cudaMemoryTypeUnregistered, -2};
-    auto next = allocations.upper_bound(static_cast<const char*>(address));
-    if (next != allocations.begin() && address < std::prev(next)->first + std::prev(next)->second.bytes)
-      *found = {cudaMemoryTypeDevice, next->second.device};
+    const auto next = allocations.upper_bound(static_cast<const char*>(address));
+    if (next == allocations.begin()) return;
+    const auto& [start, held] = *std::prev(next);
+    if (address < start + held.bytes) *found = {cudaMemoryTypeDevice, held.device};
   });
 }
 

@@ -1,0 +1,47 @@
+# The native part of the Python package. pip builds it from here, and the tests as a part of the whole project.
+cmake_minimum_required(VERSION 3.25)
+project(samebits_python LANGUAGES CXX)
+
+if(NOT TARGET samebits::dispatch)
+  add_subdirectory(../.. samebits)
+endif()
+
+find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module)
+execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir OUTPUT_VARIABLE nanobind_ROOT
+                OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
+# The project's warnings are not for nanobind's own sources.
+set_directory_properties(PROPERTIES COMPILE_OPTIONS "")
+find_package(nanobind CONFIG REQUIRED)
+
+nanobind_add_module(samebits_python NB_SUPPRESS_WARNINGS NOMINSIZE src/forward.cpp src/import.cpp src/module.cpp src/random.cpp
+                    src/training.cpp)
+set_target_properties(samebits_python PROPERTIES OUTPUT_NAME _core UNITY_BUILD ON)
+target_link_libraries(samebits_python PRIVATE samebits::dispatch)
+target_compile_options(samebits_python PRIVATE "$<$<COMPILE_LANGUAGE:CXX>:-O2;${warnings}>")
+
+include(CheckLanguage)
+check_language(CUDA)
+if(CMAKE_CUDA_COMPILER)
+  set(has_nvcc ON)
+endif()
+option(SAMEBITS_PYTHON_CUDA "Take CUDA tensors" ${has_nvcc})
+if(SAMEBITS_PYTHON_CUDA)
+  # The driver compiles this for any newer GPU.
+  set(CMAKE_CUDA_ARCHITECTURES 80 CACHE STRING "The GPUs to compile for")
+  enable_language(CUDA)
+  target_sources(samebits_python PRIVATE src/cuda.cu)
+  target_compile_definitions(samebits_python PRIVATE HAS_CUDA)
+endif()
+
+if(SKBUILD)
+  install(TARGETS samebits_python LIBRARY DESTINATION samebits)
+else()
+  # A package to put on PYTHONPATH: the module, and links to the sources.
+  set(package ${CMAKE_CURRENT_BINARY_DIR}/samebits)
+  set_target_properties(samebits_python PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${package})
+  file(MAKE_DIRECTORY ${package})
+  file(GLOB parts CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/samebits samebits/*.py samebits/torch)
+  foreach(part IN LISTS parts)
+    file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/samebits/${part} ${package}/${part} SYMBOLIC)
+  endforeach()
+endif()

@@ -1,0 +1,80 @@
+"""Batch-invariant numerics: the same bits for any batch size, CPU and number of threads.
+
+The calls take NumPy arrays and DLPack tensors of float32 or float64, with any strides, and release the GIL. Nothing is
+cast. For PyTorch models, see `samebits.torch`.
+"""
+
+import importlib
+from types import ModuleType
+
+from . import random
+from ._core import Context, contract_version, has_cuda, usable_isas
+from ._layers import GruWeights, attention, gemm, gru, layer_norm, linear, log_softmax, matmul, rms_norm, softmax
+from ._math import (
+    add,
+    divide,
+    erf,
+    exp,
+    fma,
+    gelu,
+    gelu_tanh,
+    lerp,
+    log,
+    multiply,
+    relu,
+    sigmoid,
+    silu,
+    sqrt,
+    subtract,
+    tanh,
+)
+from ._sums import argmax, digest, dot, logsumexp, mean, norm2, sum, variance
+
+__all__ = [
+    "Context",
+    "GruWeights",
+    "add",
+    "argmax",
+    "attention",
+    "contract_version",
+    "digest",
+    "divide",
+    "dot",
+    "erf",
+    "exp",
+    "fma",
+    "gelu",
+    "gelu_tanh",
+    "gemm",
+    "gru",
+    "has_cuda",
+    "layer_norm",
+    "lerp",
+    "linear",
+    "log",
+    "log_softmax",
+    "logsumexp",
+    "matmul",
+    "mean",
+    "multiply",
+    "norm2",
+    "random",
+    "relu",
+    "rms_norm",
+    "sigmoid",
+    "silu",
+    "softmax",
+    "sqrt",
+    "subtract",
+    "sum",
+    "tanh",
+    "usable_isas",
+    "variance",
+]
+
+
+def __getattr__(name: str) -> ModuleType:
+    """`samebits.torch` is imported when it is used, since PyTorch is optional."""
+    if name != "torch":
+        raise AttributeError(f"module 'samebits' has no attribute {name!r}")
+    return importlib.import_module("samebits.torch")

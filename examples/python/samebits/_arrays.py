@@ -1,0 +1,90 @@
+"""What the array calls share: taking arguments, and making results of the same kind."""
+
+import sys
+from collections.abc import Sequence
+from functools import cache
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from ._core import Context
+
+#: A NumPy array, a PyTorch tensor, or any other DLPack tensor.
+Array: TypeAlias = Any
+
+
+@cache
+def default_context() -> Context:
+    return Context()
+
+
+def is_tensor(x: object) -> bool:
+    return "torch" in sys.modules and isinstance(x, sys.modules["torch"].Tensor)
+
+
+def as_array(name: str, x: object) -> Array:
+    """The same memory, as something with a shape that can be transposed."""
+    if isinstance(x, np.ndarray | np.generic):
+        if isinstance(x, np.ma.MaskedArray):
+            raise TypeError(f"{name} is a masked array, whose mask would be ignored")
+        return np.asarray(x)
+    if is_tensor(x):
+        return x
+    if not hasattr(x, "__dlpack__") or not hasattr(x, "__dlpack_device__"):
+        raise TypeError(f"{name} is a {type(x).__name__}, but must be a NumPy array or a DLPack tensor")
+    on_cpu = x.__dlpack_device__()[0] == 1
+    return np.from_dlpack(x) if on_cpu else x
+
+
+def result(like: Array, shape: Sequence[int], out: Array = None, integers: bool = False) -> Array:
+    """`out`, which must have that shape, or else a new array."""
+    if out is not None:
+        out = as_array("out", out)
+        if tuple(out.shape) != tuple(shape):
+            raise ValueError(f"out has the shape {tuple(out.shape)}, but must have {tuple(shape)}")
+        if is_tensor(out):
+            if out.requires_grad:
+                raise ValueError("out requires a gradient, which this call would not record")
+            if not out.is_inference():
+                sys.modules["torch"].autograd.graph.increment_version(out)
+        return out
+    if is_tensor(like):
+        return like.new_empty(shape, dtype=sys.modules["torch"].int64 if integers else None)
+    if not isinstance(like, np.ndarray):
+        raise TypeError(f"out must be given for a {type(like).__name__} that is not on the CPU")
+    return np.empty(shape, np.int64 if integers else like.dtype)
+
+
+def broadcast_shape(**shapes: Sequence[int]) -> tuple[int, ...]:
+    try:
+        return np.broadcast_shapes(*shapes.values())
+    except ValueError:
+        listed = " and ".join(f"{name} has {tuple(shape)}" for name, shape in shapes.items())
+        raise ValueError(f"the shapes do not broadcast: {listed}") from None
+
+
+def checked_axes(axis: int | Sequence[int] | None, rank: int) -> list[int]:
+    """From 0, in ascending order. None stands for all."""
+    given = range(rank) if axis is None else axis if isinstance(axis, Sequence) else [axis]
+    axes = {each % rank for each in given if -rank <= each < rank}
+    if len(axes) != len(given):
+        raise ValueError(f"axis is {axis}, but must name distinct axes of an array that has {rank}")
+    return sorted(axes)
+
+
+def axes_last(x: Array, axes: Sequence[int]) -> Array:
+    order = [*(each for each in range(x.ndim) if each not in axes), *axes]
+    return x.permute(order) if is_tensor(x) else x.transpose(order)
+
+
+def require_axes(name: str, x: Array, least: int) -> None:
+    if x.ndim < least:
+        raise ValueError(f"{name} has the shape {tuple(x.shape)}, but needs at least {least} axes")
+
+
+def integers_of(name: str, values: object) -> Array:
+    """Any integers, as contiguous int64 in host memory."""
+    found = np.asarray(values)
+    if found.size > 0 and found.dtype.kind not in "iu":
+        raise TypeError(f"{name} has the dtype {found.dtype}, but must hold integers")
+    return np.ascontiguousarray(found, np.int64)

@@ -1,0 +1,146 @@
+"""The native module. Arrays are NumPy's or any DLPack tensor, and results go to `out`."""
+
+from collections.abc import Sequence
+from typing import Any, TypeAlias
+
+_Array: TypeAlias = Any
+
+contract_version: int
+has_cuda: bool
+
+def usable_isas() -> list[str]: ...
+
+class Context:
+    def __init__(self, isa: str | None = None, threads: int = 1) -> None: ...
+    @property
+    def isa(self) -> str: ...
+    @property
+    def threads(self) -> int: ...
+
+class Stream:
+    def __init__(self, seed: int, purpose: int | str = 0, epoch: int = 0) -> None: ...
+
+class GruForm:
+    def __init__(self, bidirectional: bool, reverse: bool, reset_before: bool, /) -> None: ...
+
+def map(ctx: Context, name: str, out: _Array, /, *inputs: _Array) -> None:
+    """The inputs broadcast to `out`, and on the CPU may be numbers."""
+
+def map_rows(
+    ctx: Context, name: str, x: _Array, weight: _Array, bias: _Array, epsilon: float, out: _Array, /
+) -> None: ...
+def reduce(ctx: Context, name: str, method: str, x: _Array, y: _Array, correction: int, out: _Array, /) -> None:
+    """Along the last axis."""
+
+def gemm(ctx: Context, method: str, a: _Array, b: _Array, alpha: float, beta: float, out: _Array, /) -> None: ...
+def linear(ctx: Context, method: str, x: _Array, weight: _Array, bias: _Array, out: _Array, /) -> None: ...
+def attention(
+    ctx: Context, q: _Array, k: _Array, v: _Array, bias: _Array, causal: bool, scale: float | None, out: _Array, /
+) -> None: ...
+def gru(
+    ctx: Context,
+    x: _Array,
+    state: _Array,
+    weights: Sequence[_Array],
+    out: _Array,
+    batch_first: bool,
+    form: GruForm,
+    lengths: _Array,
+    /,
+) -> None:
+    """`weights` has four for each pass, with None for a missing bias. `state` is updated in place."""
+
+def digest(x: _Array, /) -> int: ...
+
+class PackedLinear:
+    def __init__(self, weight: _Array, bias: _Array, /) -> None: ...
+    def __call__(self, ctx: Context, x: _Array, out: _Array, /) -> None: ...
+
+class PackedGru:
+    def __init__(self, weights: Sequence[_Array], form: GruForm, /) -> None: ...
+    def __call__(
+        self, ctx: Context, x: _Array, state: _Array, out: _Array, batch_first: bool, lengths: _Array, /
+    ) -> None: ...
+
+def draw(
+    ctx: Context, name: str, stream: Stream, ids: _Array, x: _Array, first: float, second: float, out: _Array, /
+) -> None:
+    """The two numbers are the ends, the mean and the deviation, or dropout's probability."""
+
+def draw_integers(ctx: Context, stream: Stream, ids: _Array, bound: int, out: _Array, /) -> None: ...
+def initialize(ctx: Context, stream: Stream, weight: _Array, scheme: str, fan_in: int, /) -> None: ...
+def shuffled(stream: Stream, size: int, first: int, count: int, /) -> list[int]: ...
+def shard_of(count: int, workers: int, worker: int, /) -> tuple[int, int]: ...
+
+class Accumulator:
+    """An exact gradient_accumulator, for one thread at a time."""
+
+    def __init__(self, rows: int, cols: int, is_double: bool, /) -> None: ...
+    def add_products(self, ctx: Context, dy: _Array, x: _Array, /) -> None: ...
+    def add_sums(self, ctx: Context, dy: _Array, x: _Array, /) -> None: ...
+    def add_rows(self, ctx: Context, indices: _Array, dy: _Array, /) -> None: ...
+    def round_to(self, out: _Array, /) -> None: ...
+    def merge(self, other: Accumulator, /) -> None: ...
+    def clear(self) -> None: ...
+    def used_limbs(self) -> tuple[int, int]: ...
+    def read_limbs(self, first: int, end: int, out: _Array, /) -> None: ...
+    def set_limbs(self, first: int, end: int, totals: _Array, /) -> None: ...
+
+def map_backward(ctx: Context, name: str, kept: _Array, dy: _Array, dx: _Array, /) -> None: ...
+def norm_backward(
+    ctx: Context,
+    name: str,
+    x: _Array,
+    dy: _Array,
+    dx: _Array,
+    weight: _Array,
+    epsilon: float,
+    d_weight: Accumulator | None,
+    d_bias: Accumulator | None,
+    /,
+) -> None: ...
+def gru_backward(
+    ctx: Context,
+    x: _Array,
+    state: _Array,
+    weights: Sequence[_Array],
+    batch_first: bool,
+    form: GruForm,
+    lengths: _Array,
+    d_out: _Array,
+    d_state: _Array,
+    dx: _Array,
+    sums: Sequence[Accumulator | None],
+    /,
+) -> None:
+    """Runs the forward pass again, from `state`, which it overwrites."""
+
+def mean_loss(
+    ctx: Context, name: str, x: _Array, target: _Array, global_count: int, losses: _Array, gradient: _Array, /
+) -> None: ...
+def sgd_step(
+    ctx: Context,
+    weights: _Array,
+    gradient: _Array,
+    velocity: _Array,
+    rate: float,
+    momentum: float,
+    decay: float,
+    nesterov: bool,
+    /,
+) -> None: ...
+def adam_step(
+    ctx: Context,
+    weights: _Array,
+    gradient: _Array,
+    mean: _Array,
+    square: _Array,
+    step: int,
+    rate: float,
+    betas: tuple[float, float],
+    epsilon: float,
+    decay: float,
+    decoupled: bool,
+    /,
+) -> None: ...
+def clip_by_norm(ctx: Context, gradients: tuple[_Array, ...], max_norm: float, /) -> float: ...

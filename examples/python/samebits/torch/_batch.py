@@ -1,0 +1,69 @@
+"""Which samples the rows of a batch are."""
+
+import contextlib
+import threading
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import torch.distributed as dist
+
+from .._arrays import Array, integers_of
+
+
+@dataclass
+class Rows:
+    ids: Array
+    global_count: int
+    epoch: int
+    seed: int
+    axis: int
+    dropouts: int = 0
+
+    def axis_in(self, shape: Sequence[int]) -> int | None:
+        """The axis that has a row for each sample. A recurrent state has them second, whatever the data has."""
+        declared = self.axis if len(shape) > 2 else 0
+        return next(
+            (axis for axis in (declared, 1 - declared) if axis < len(shape) and shape[axis] == len(self.ids)), None
+        )
+
+
+class _Current(threading.local):
+    rows: Rows | None = None
+
+
+current = _Current()
+
+
+@contextlib.contextmanager
+def batch(ids: Array, global_count: int, epoch: int, *, seed: int = 0, axis: int = 0) -> Iterator[None]:
+    """Names the rows of one forward pass, on this thread.
+
+    `ids` are the samples' ids, and `global_count` is the number of samples in all the micro-batches of all the ranks. A
+    mean loss divides by it. Dropout is keyed by `seed`, `epoch`, the sample's id and the layer's place in the forward
+    pass. `axis` is 1 if tensors of three axes or more are time-major.
+    """
+    ids = integers_of("ids", ids)
+    if ids.ndim != 1:
+        raise ValueError(f"ids has the shape {ids.shape}, but needs 1 axis")
+    if global_count < max(len(ids), 1):
+        raise ValueError(f"global_count is {global_count}, but must be positive, and count these {len(ids)} samples")
+    if axis not in (0, 1):
+        raise ValueError(f"axis is {axis}, but must be 0 or 1")
+    outer, current.rows = current.rows, Rows(ids, int(global_count), int(epoch), int(seed), axis)
+    try:
+        yield
+    finally:
+        current.rows = outer
+
+
+def rank_and_ranks() -> tuple[int, int]:
+    return (dist.get_rank(), dist.get_world_size()) if dist.is_available() and dist.is_initialized() else (0, 1)
+
+
+def named_rows(needed_by: str) -> Rows | None:
+    """None if the rows are not named, which one process can do without."""
+    if current.rows is None and rank_and_ranks()[1] > 1:
+        raise RuntimeError(
+            f"with several ranks, {needed_by} needs `with samebits.torch.batch(ids, global_count, epoch):`"
+        )
+    return current.rows

@@ -1,0 +1,50 @@
+"""Weights that are packed once, because the user has promised not to change them."""
+
+import weakref
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+from torch import Tensor, nn
+
+_Model = TypeVar("_Model", bound=nn.Module)
+_Packed = TypeVar("_Packed")
+
+
+@dataclass
+class _Entry:
+    marks: list[object] | None = None
+    packed: Any = None
+
+
+#: By the id of a layer's first weight.
+_ENTRIES: dict[int, _Entry] = {}
+
+
+def freeze(model: _Model) -> _Model:
+    """Lets `invariant()` pack the weights of the model's Linear, GRU and GRUCell layers once, at their next use.
+
+    That is faster and gives the same bits, for a second copy of the weights. A change that PyTorch sees is noticed. A
+    change through `.data` or NumPy is not, so call `freeze` again after one.
+    """
+    for module in model.modules():
+        if isinstance(module, nn.Linear | nn.GRU | nn.GRUCell):
+            for weight in module.parameters(recurse=False):
+                if id(weight) not in _ENTRIES:
+                    weakref.finalize(weight, _ENTRIES.pop, id(weight))
+                _ENTRIES[id(weight)] = _Entry()
+    return model
+
+
+def packed_for(weights: Sequence[Tensor | None], pack: Callable[..., _Packed], *arguments: object) -> _Packed | None:
+    """`pack(*arguments)` from before, if the weights are frozen."""
+    entry = _ENTRIES.get(id(weights[0]))
+    if entry is None or not all(
+        w is None or (id(w) in _ENTRIES and w.is_cpu and not w.is_inference()) for w in weights
+    ):
+        return None
+    marks: list[object] = [None if w is None else (id(w), w._version, w.data_ptr()) for w in weights]
+    if marks != entry.marks:
+        entry.packed, entry.marks = pack(*arguments), marks
+    packed: _Packed = entry.packed
+    return packed

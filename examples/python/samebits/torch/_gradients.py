@@ -1,0 +1,162 @@
+"""A parameter's exact gradient, and how it reaches `.grad`.
+
+A backward pass adds its terms to the parameter's `pending` sums, and hands autograd zeros. Once autograd has come to
+the parameter, a hook rounds those sums. If the pass accumulates, a second hook adds them to the `total`, and rounds
+that into `.grad`.
+"""
+
+import contextlib
+import weakref
+from collections.abc import Iterator
+
+import torch
+from torch import Tensor
+from torch.utils.hooks import unserializable_hook
+from torch.utils.weak import WeakIdKeyDictionary
+
+from .._core import Accumulator
+from ._errors import UnsupportedError
+from ._kernels import context
+
+
+def limbs_of(sums: Accumulator, count: int, first: int, end: int) -> Tensor:
+    limbs = torch.empty(count, max(end - first, 0), dtype=torch.int64, device="cpu")
+    sums.read_limbs(first, end, limbs.view(-1))
+    return limbs
+
+
+class Gradient:
+    def __init__(self, leaf: Tensor) -> None:
+        self.form = (leaf.shape, leaf.dtype)
+        self.matrix = (leaf.shape[0], leaf.shape[1:].numel()) if leaf.dim() > 1 else (1, leaf.numel())
+        self.total = self.new_sums()
+        #: The total is that of all the ranks, and another rank keeps it.
+        self.is_kept_elsewhere = False
+        #: Ranks share it, so even a pass in which no rule adds to it goes through the sums.
+        self.is_shared = False
+        self._leaf = weakref.ref(leaf)
+        self._is_empty = True
+        self._written: Tensor | None = None
+        self._pending = self.new_sums()
+        self._task: int | None = None
+        self.hooks = [
+            leaf.register_hook(unserializable_hook(lambda carried: self._round_pending(carried))),
+            leaf.register_post_accumulate_grad_hook(self._accumulate),
+        ]
+
+    def new_sums(self) -> Accumulator:
+        return Accumulator(*self.matrix, self.form[1] == torch.float64)
+
+    def pending(self) -> Accumulator:
+        """Of the backward pass under way. An earlier one may have failed, or not have accumulated."""
+        if self._task != torch._C._current_graph_task_id():
+            self._task = torch._C._current_graph_task_id()
+            self._pending.clear()
+        return self._pending
+
+    def follow_grad(self, grad: Tensor | None) -> None:
+        """If anything else has changed `.grad`, as `zero_grad` does, the total starts again from that."""
+        if grad is not None and self._written is not None and torch.equal(grad, self._written):
+            return
+        self.total.clear()
+        self._written = None
+        is_zero = grad is None or not grad.any()
+        self.is_kept_elsewhere &= not is_zero
+        self._is_empty = is_zero or self.is_kept_elsewhere
+        if grad is not None and not self._is_empty:
+            self.total.add_sums(context(), grad.reshape(1, -1), None)
+
+    def round_total(self) -> Tensor:
+        """What `.grad` is about to be."""
+        self._is_empty = False
+        self._written = self._rounded(self.total)
+        return self._written
+
+    def _rounded(self, sums: Accumulator) -> Tensor:
+        out = torch.empty(self.form[0], dtype=self.form[1], device="cpu")
+        sums.round_to(out.view(-1))
+        return out
+
+    def _round_pending(self, carried: Tensor | None) -> Tensor | None:
+        leaf = self._leaf()
+        if self.is_shared:
+            self.pending()
+        if self._task != torch._C._current_graph_task_id() or leaf is None or carried is None:
+            return None
+        if len(leaf._backward_hooks or ()) > 1:
+            raise UnsupportedError(
+                "samebits does not cover Tensor.register_hook on a parameter: it would see a rounded part"
+            )
+        if carried.any():
+            self._pending.add_sums(context(), carried.reshape(1, -1), None)
+        self.follow_grad(leaf.grad)
+        return self._rounded(self._pending)
+
+    def _accumulate(self, leaf: Tensor) -> None:
+        if self._task != torch._C._current_graph_task_id() or leaf.grad is None:
+            return
+        if self._is_empty:
+            self.total, self._pending = self._pending, self.total
+        else:
+            self.total.merge(self._pending)
+        leaf.grad.copy_(self.round_total())
+        self._task = None
+
+
+_GRADIENTS = WeakIdKeyDictionary()
+
+
+def gradient_of(leaf: Tensor) -> Gradient:
+    found: Gradient | None = _GRADIENTS.get(leaf)
+    if found is None or found.form != (leaf.shape, leaf.dtype):
+        for hook in found.hooks if found else ():
+            hook.remove()
+        found = _GRADIENTS[leaf] = Gradient(leaf)
+    return found
+
+
+def leaf_behind(x: Tensor) -> Tensor | None:
+    """The leaf that `x` is, or is a view of. `x` requires a gradient."""
+    if x.is_leaf:
+        return x
+    base = x._base
+    return base if base is not None and base.is_leaf and base.requires_grad and base.is_contiguous() else None
+
+
+def refuse_derived(role: str) -> UnsupportedError:
+    return UnsupportedError(
+        f"samebits does not cover this backward pass: {role} is computed, and its gradient is a sum over the samples, "
+        "which only a parameter or a view of one can take without rounding. Expand the parameter to the batch before "
+        "you compute with it; for time-major data, give samebits.torch.batch axis=1"
+    )
+
+
+@contextlib.contextmanager
+def sums_for(x: Tensor | None, role: str, matrix: tuple[int, int] | None = None) -> Iterator[Accumulator | None]:
+    """An accumulator for the gradient of `x`, or None if it needs none. Give autograd zeros in its place.
+
+    It has the shape `matrix`, or if that is None, any shape of as many elements.
+    """
+    if x is None or not x.requires_grad:
+        yield None
+        return
+    leaf = leaf_behind(x)
+    if leaf is None:
+        raise refuse_derived(role)
+    gradient = gradient_of(leaf)
+    if (x is leaf or (x.is_contiguous() and x.numel() == leaf.numel())) and matrix in (None, gradient.matrix):
+        yield gradient.pending()
+        return
+    own = Accumulator(*(matrix or (1, x.numel())), x.dtype == torch.float64)
+    yield own
+    # Sums are integers, so those of a view's elements can be moved to their places.
+    places = torch.arange(leaf.numel(), device="cpu")
+    if x is not leaf:
+        places = places.as_strided(x.shape, x.stride(), x.storage_offset() - leaf.storage_offset())
+    used = own.used_limbs()
+    limbs = limbs_of(own, x.numel(), *used)
+    moved = gradient.new_sums()
+    moved.set_limbs(
+        *used, limbs.new_zeros(leaf.numel(), limbs.shape[1]).index_add_(0, places.reshape(-1), limbs).view(-1)
+    )
+    gradient.pending().merge(moved)

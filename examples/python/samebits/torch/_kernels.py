@@ -1,0 +1,47 @@
+"""The native kernels on tensors, without autograd."""
+
+import math
+from functools import cache
+
+import torch
+from torch import Tensor
+
+from .. import _core
+
+FLOATS = (torch.float32, torch.float64)
+
+
+@cache
+def _context_with(threads: int) -> _core.Context:
+    return _core.Context(threads=threads)
+
+
+def context() -> _core.Context:
+    return _context_with(torch.get_num_threads())
+
+
+def apply(name: str, *inputs: Tensor | float) -> Tensor:
+    """An elementwise operation. The tensors have one dtype and one device."""
+    like: Tensor | None = None
+    for each in inputs:
+        if not isinstance(each, Tensor):
+            continue
+        if like is None:
+            like, shape = each, each.shape
+        elif each.shape != shape:
+            shape = torch._C._infer_size(shape, each.shape)
+    assert like is not None
+    out = like.new_empty(shape)
+    if like.is_cuda:
+        inputs = tuple(each if isinstance(each, Tensor) else like.new_full((), each) for each in inputs)
+    _core.map(context(), name, out, *inputs)
+    return out
+
+
+def rows_of(x: Tensor, axes: int = 1) -> Tensor:
+    """As a matrix whose columns are its last `axes` axes. Unlike a size of -1, this holds for no rows too."""
+    return x.reshape(math.prod(x.shape[: x.dim() - axes]), math.prod(x.shape[x.dim() - axes :]))
+
+
+def zeros_for(x: Tensor) -> Tensor:
+    return x.new_zeros(()).expand(x.shape)

@@ -1,0 +1,104 @@
+"""Cross-entropy, negative log likelihood and mean squared error."""
+
+from typing import Any
+
+from torch import Tensor
+
+from .. import _core, _sums
+from . import _batch, _reductions
+from ._elementwise import div, square, sub
+from ._errors import UnsupportedError
+from ._handlers import covers, is_integral, record, require_float
+from ._kernels import apply, context, rows_of
+from ._rows import log_softmax
+from ._sums_back import unbroadcast
+
+# PyTorch's numbers for the reductions.
+_NONE, _MEAN = 0, 1
+
+
+def _global_count(name: str, samples: int) -> int:
+    rows = _batch.named_rows(f"the mean of {name}")
+    if rows is not None and samples != len(rows.ids):
+        raise UnsupportedError(
+            f"the mean of {name} over {samples} rows in a batch of {len(rows.ids)}: "
+            "divide its sum by the global count yourself"
+        )
+    return samples if rows is None else rows.global_count
+
+
+def _mean_loss(name: str, x: Tensor, target: Tensor, rows: Tensor, wanted: Tensor) -> Any:
+    """This micro-batch's part of the mean. `rows` and `wanted` are `x` and `target` with a row for each sample."""
+    count = _global_count(name, len(rows))
+    losses, gradient = x.new_empty(len(rows)), x.new_empty(x.shape)
+    _core.mean_loss(context(), name, rows, wanted, count, losses, gradient.view(rows.shape))
+    out = apply("divide", _sums.sum(losses, method="exact"), count)
+
+    def rule(g: Tensor) -> tuple[Tensor | None, ...]:
+        scaled = apply("multiply", gradient, g)
+        return unbroadcast(x, scaled), unbroadcast(target, scaled, -1.0)
+
+    return record(out, (x, target), rule)
+
+
+def _require_plain(
+    name: str, x: Tensor, target: Tensor, weight: Tensor | None, ignore_index: int, smoothing: float = 0
+) -> None:
+    require_float(name, x)
+    if weight is not None or smoothing != 0 or not is_integral(target):
+        raise UnsupportedError(f"{name} with class weights, label smoothing or probabilities")
+    if target.shape != (x.shape[:1] + x.shape[2:] if x.dim() > 1 else ()):
+        raise ValueError(f"{name}: target has the shape {tuple(target.shape)}, and input {tuple(x.shape)}")
+    classes = x.shape[min(x.dim() - 1, 1)]
+    wrong = target[((target < 0) | (target >= classes)) & (target != ignore_index)]
+    if len(wrong) > 0:
+        raise ValueError(f"{name}: target holds {int(wrong[0])}, but must be from 0 to {classes - 1}")
+
+
+@covers("nll_loss_nd", "nll_loss")
+def nll_loss(
+    input: Tensor, target: Tensor, weight: Tensor | None = None, reduction: int = _MEAN, ignore_index: int = -100
+) -> Any:
+    _require_plain("nll_loss", input, target, weight, ignore_index)
+    axis = min(input.dim() - 1, 1)
+    ignored = target == ignore_index
+    # One element of each row, so its backward pass sums nothing.
+    losses = (
+        (-input.gather(axis, target.long().masked_fill(ignored, 0).unsqueeze(axis)))
+        .squeeze(axis)
+        .masked_fill(ignored, 0)
+    )
+    if reduction != _MEAN:
+        return losses if reduction == _NONE else _reductions.sum(losses)
+    if _batch.named_rows("a mean loss") is not None and ignored.any():
+        raise UnsupportedError("a mean loss with ignored targets, whose global count is unknown: sum it, and divide")
+    samples = len(target) if target.dim() > 0 else 1
+    return div(
+        _reductions.sum(losses), _global_count("nll_loss", samples) * target.shape[1:].numel() - int(ignored.sum())
+    )
+
+
+@covers("cross_entropy_loss")
+def cross_entropy(
+    input: Tensor,
+    target: Tensor,
+    weight: Tensor | None = None,
+    reduction: int = _MEAN,
+    ignore_index: int = -100,
+    label_smoothing: float = 0,
+) -> Any:
+    _require_plain("cross_entropy", input, target, weight, ignore_index, label_smoothing)
+    if reduction == _MEAN and input.dim() == 2 and input.is_cpu and not (target == ignore_index).any():
+        return _mean_loss("cross_entropy", input, target, input, target.long().contiguous())
+    return nll_loss(log_softmax(input, min(input.dim() - 1, 1)), target, None, reduction, ignore_index)
+
+
+@covers("mse_loss")
+def mse_loss(input: Tensor, target: Tensor, reduction: int = _MEAN) -> Any:
+    require_float("mse_loss", input)
+    rows = _batch.current.rows
+    is_by_rows = input.dim() > 0 and input.shape == target.shape and (rows is None or rows.axis_in(input.shape) == 0)
+    if reduction == _MEAN and is_by_rows and input.is_cpu and input.dtype == target.dtype:
+        return _mean_loss("mse_loss", input, target, *(rows_of(x.detach(), x.dim() - 1) for x in (input, target)))
+    losses = square(sub(input, target))
+    return losses if reduction == _NONE else _reductions.mean(losses) if reduction == _MEAN else _reductions.sum(losses)

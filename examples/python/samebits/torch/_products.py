@@ -1,0 +1,121 @@
+"""Linear layers and the matmul family, all under `blocked`."""
+
+from typing import Any
+
+from torch import Tensor
+
+from .. import _core, _layers
+from . import _batch, _frozen
+from ._elementwise import add, mul
+from ._errors import UnsupportedError
+from ._gradients import refuse_derived
+from ._handlers import HANDLERS, covers, is_integral, record, require_float
+from ._kernels import context
+from ._sums_back import add_products, is_parameter, unbroadcast
+
+
+def product(a: Tensor, b: Tensor) -> Tensor:
+    out: Tensor = _layers.matmul(a, b, ctx=context())
+    return out
+
+
+@covers("linear")
+def linear(input: Tensor, weight: Tensor, bias: Tensor | None = None) -> Any:
+    require_float("linear", input)
+    if weight.dim() != 2 or (bias is not None and bias.shape != weight.shape[:1]):
+        out = matmul(input, weight.t())
+        return out if bias is None else add(out, bias)
+    out = input.new_empty((*input.shape[:-1], weight.shape[0]))
+    packed = _frozen.packed_for((weight, bias), _core.PackedLinear, weight, bias)
+    if packed is None:
+        _core.linear(context(), "blocked", input, weight, bias, out)
+    else:
+        packed(context(), input, out)
+
+    def rule(g: Tensor, *_: Tensor) -> tuple[Tensor | None, ...]:
+        dx = product(g, weight) if input.requires_grad else None
+        return dx, add_products(weight, "the weight of linear", g, input), unbroadcast(bias, g)
+
+    return record(out, (input, weight, bias), rule, (input, weight))
+
+
+def _within_samples(operand: Tensor, left: Tensor, right: Tensor) -> Tensor | None:
+    """left @ right, for an operand that is not a weight."""
+    if not operand.requires_grad:
+        return None
+    if is_parameter(operand):
+        raise UnsupportedError(
+            "samebits does not cover the backward pass of matmul for a parameter of more than two axes"
+        )
+    gradient = product(left, right)
+    return unbroadcast(operand, gradient.reshape(*gradient.shape[:-2], -1) if operand.dim() == 1 else gradient)
+
+
+def _matmul_gradients(a: Tensor, b: Tensor, g: Tensor) -> tuple[Tensor | None, Tensor | None]:
+    """Of two matrices, the right one is the weight, unless only the left one is a parameter."""
+    left, right = a, b
+    if b.dim() == 1:
+        right, g = b[:, None], g[..., None]
+    if a.dim() == 1:
+        left, g = a[None], g[..., None, :]
+    a_is_weight = a.dim() <= 2 and (is_parameter(a) or b.dim() > 2)
+    b_is_weight = b.dim() <= 2 and (is_parameter(b) or not a_is_weight) and (a.dim() > 1 or is_parameter(b))
+    rows = _batch.current.rows
+    for operand, is_weight in ((a, a_is_weight), (b, b_is_weight)) if rows is not None and len(rows.ids) > 0 else ():
+        # The samples may be merged with the heads or with the steps.
+        has_samples = rows is not None and any(size % len(rows.ids) == 0 for size in operand.shape[:2])
+        if operand.requires_grad and not is_weight and not has_samples and not is_parameter(operand):
+            raise refuse_derived("an operand of matmul")
+    wide_right = right.expand(*g.shape[:-2], -1, -1)
+    wide_left = left.expand(*g.shape[:-2], -1, -1)
+    role = "a matrix that every row is multiplied by"
+    return (
+        add_products(a, role, g.mT, wide_right.mT) if a_is_weight else _within_samples(a, g, right.mT),
+        add_products(b, role, wide_left, g) if b_is_weight else _within_samples(b, left.mT, g),
+    )
+
+
+@covers("matmul", "linalg_matmul")
+def matmul(input: Tensor, other: Tensor) -> Any:
+    if is_integral(input):
+        return NotImplemented
+    require_float("matmul", input)
+    return record(
+        product(input, other), (input, other), lambda g, *_: _matmul_gradients(input, other, g), (input, other)
+    )
+
+
+@covers("__rmatmul__")
+def rmatmul(input: Tensor, other: Tensor) -> Any:
+    return matmul(other, input)
+
+
+def _cover_with_ranks(name: str, *ranks: int) -> None:
+    def handler(*operands: Tensor, **named: Tensor) -> Any:
+        a, b = (*operands, *named.values()) if "input" not in named else (named.pop("input"), *named.values())
+        if (a.dim(), b.dim()) != ranks or a.shape[:-2] != b.shape[:-2]:
+            raise ValueError(
+                f"{name} takes tensors of {ranks[0]} and {ranks[1]} axes, not {tuple(a.shape)} and {tuple(b.shape)}"
+            )
+        return matmul(a, b)
+
+    HANDLERS[name] = handler
+
+
+for _name, *_ranks in (("mm", 2, 2), ("bmm", 3, 3), ("mv", 2, 1), ("dot", 1, 1), ("vdot", 1, 1)):
+    _cover_with_ranks(_name, *_ranks)
+
+
+@covers("addmm", "addmv", "baddbmm")
+def addmm(input: Tensor, a: Tensor, b: Tensor, *, beta: float = 1, alpha: float = 1) -> Any:
+    if is_integral(a):
+        return NotImplemented
+    if alpha == beta == 1 and b.dim() == 2 and input.shape == b.shape[1:]:
+        return linear(a, b.t(), input)
+    scaled = matmul(a, b) if alpha == 1 else mul(matmul(a, b), alpha)
+    return scaled if beta == 0 else add(scaled, input, alpha=beta)
+
+
+@covers("outer", "ger")
+def outer(input: Tensor, vec2: Tensor) -> Any:
+    return mul(input[:, None], vec2)

@@ -1,0 +1,137 @@
+"""Sums, means and the other reductions, under `pairwise`."""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from .. import _sums
+from .._arrays import checked_axes
+from . import _batch
+from ._elementwise import div, function
+from ._errors import UnsupportedError
+from ._handlers import covers, is_integral, is_tracked, record, require_float
+from ._kernels import apply, context
+
+Dims = int | Sequence[int] | None
+
+
+class _Reduction:
+    def __init__(self, name: str, x: Tensor, dim: Dims, keepdim: bool, dtype: torch.dtype | None = None) -> None:
+        self.x = x if dtype is None else x.to(dtype)
+        require_float(name, self.x)
+        every = x.dim() == 0 or (isinstance(dim, Sequence) and not dim)
+        self.axes = checked_axes(None if every else dim, x.dim())
+        self.count = math.prod(x.shape[axis] for axis in self.axes)
+        self.kept_shape = [1 if axis in self.axes else size for axis, size in enumerate(x.shape)]
+        self.shape = [size for axis, size in enumerate(x.shape) if axis not in self.axes]
+        self.keepdim = keepdim
+
+    def run(self, reduce: Any, **options: Any) -> Tensor:
+        out: Tensor = reduce(self.x.detach(), self.axes, ctx=context(), **options)
+        # Not a view, which could not be changed in place afterwards.
+        return out.resize_(self.kept_shape) if self.keepdim else out
+
+    def spread(self, g: Tensor) -> Tensor:
+        return g.reshape(self.kept_shape).expand(self.x.shape)
+
+
+@covers("sum")
+def sum(input: Tensor, dim: Dims = None, keepdim: bool = False, *, dtype: torch.dtype | None = None) -> Any:
+    if is_integral(input) and (dtype is None or not dtype.is_floating_point):
+        return NotImplemented
+    r = _Reduction("sum", input, dim, keepdim, dtype)
+    return record(r.run(_sums.sum), (r.x,), lambda g: (r.spread(g),))
+
+
+@covers("mean")
+def mean(input: Tensor, dim: Dims = None, keepdim: bool = False, *, dtype: torch.dtype | None = None) -> Any:
+    r = _Reduction("mean", input, dim, keepdim, dtype)
+    # A mean of everything, with a gradient, is a loss.
+    rows = _batch.named_rows("a mean loss") if r.axes and not r.shape and is_tracked(r.x) else None
+    axis = rows.axis_in(r.x.shape) if rows else None
+    if rows is not None and axis is not None:
+        return div(
+            sum(r.x, dim, keepdim),
+            math.prod(rows.global_count if each == axis else size for each, size in enumerate(r.x.shape)),
+        )
+    if rows is not None:
+        raise UnsupportedError(
+            f"a mean loss of the shape {tuple(r.x.shape)} in a batch of {len(rows.ids)}: "
+            "divide its sum by the global count yourself"
+        )
+    return record(r.run(_sums.mean), (r.x,), lambda g: (r.spread(apply("divide", g, r.count)),))
+
+
+@covers("var")
+def var(
+    input: Tensor,
+    dim: Dims | bool = None,
+    unbiased: bool = True,
+    keepdim: bool = False,
+    *,
+    correction: float | None = None,
+) -> Any:
+    if isinstance(dim, bool):
+        return var(input, None, dim)
+    correction = int(unbiased) if correction is None else correction
+    if correction != int(correction):
+        raise UnsupportedError("var with a fractional correction")
+    r = _Reduction("var", input, dim, keepdim)
+
+    def rule(g: Tensor, x: Tensor) -> tuple[Tensor]:
+        deviations = apply("subtract", x, r.spread(r.run(_sums.mean)))
+        return (apply("multiply", deviations, r.spread(apply("divide", g, (r.count - correction) / 2))),)
+
+    return record(r.run(_sums.variance, correction=int(correction)), (input,), rule, (input,))
+
+
+@covers("std")
+def std(input: Tensor, *args: Any, **options: Any) -> Any:
+    return function("sqrt", var(input, *args, **options))
+
+
+@covers("linalg_vector_norm")
+def vector_norm(
+    x: Tensor, ord: float = 2, dim: Dims = None, keepdim: bool = False, *, dtype: torch.dtype | None = None
+) -> Any:
+    r = _Reduction("norm", x, dim, keepdim, dtype)
+    if ord == 1:
+        return sum(r.x.abs(), dim, keepdim)
+    if ord != 2:
+        raise UnsupportedError(f"norm of the order {ord}")
+
+    def rule(g: Tensor, x: Tensor, norm: Tensor) -> tuple[Tensor]:
+        return (apply("multiply", x, r.spread(apply("divide", g, norm).masked_fill_(norm == 0, 0))),)
+
+    out = r.run(_sums.norm2)
+    return record(out, (r.x,), rule, (r.x, out))
+
+
+@covers("norm")
+def norm(
+    input: Tensor, p: Any = "fro", dim: Dims = None, keepdim: bool = False, dtype: torch.dtype | None = None
+) -> Any:
+    return vector_norm(input, 2 if p in ("fro", None) else p, dim, keepdim, dtype=dtype)
+
+
+@covers("linalg_norm")
+def linalg_norm(
+    input: Tensor, ord: Any = None, dim: Dims = None, keepdim: bool = False, *, dtype: torch.dtype | None = None
+) -> Any:
+    if ord not in ("fro", None) and len(checked_axes(dim, input.dim())) != 1:
+        raise UnsupportedError(f"linalg.norm of a matrix, of the order {ord}")
+    return norm(input, ord, dim, keepdim, dtype)
+
+
+@covers("logsumexp")
+def logsumexp(input: Tensor, dim: Dims, keepdim: bool = False) -> Any:
+    r = _Reduction("logsumexp", input, dim, keepdim)
+
+    def rule(g: Tensor, x: Tensor, total: Tensor) -> tuple[Tensor]:
+        return (apply("multiply", apply("exp", apply("subtract", x, r.spread(total))), r.spread(g)),)
+
+    out = r.run(_sums.logsumexp)
+    return record(out, (input,), rule, (input, out))

@@ -1,0 +1,78 @@
+// The forward operations on arrays, for the CPU or a GPU.
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string_view>
+
+#include "array.hpp"
+
+namespace binding {
+
+struct gru_arguments {
+  /// Time-major. `out` may be None.
+  array x, state, out;
+  /// Four for each pass, with None for a missing bias.
+  std::vector<array> weights;
+  sb::gru_forward_options options;
+
+  template <class T>
+  std::vector<sb::gru_weights<T>> layers() const {
+    std::vector<sb::gru_weights<T>> all;
+    for (std::size_t i = 0; i + 3 < weights.size(); i += 4)
+      all.push_back(
+          {weights[i].matrix<T>(), weights[i + 1].matrix<T>(), weights[i + 2].vector<T>(), weights[i + 3].vector<T>()});
+    return all;
+  }
+};
+
+/// In a span, the output comes first.
+class backend {
+ public:
+  virtual ~backend() = default;
+  virtual void map(std::string_view name, std::span<array> all) const = 0;
+  virtual void map_rows(std::string_view name, const array& x, const array& weight, const array& bias, double epsilon,
+                        const array& out) const = 0;
+  /// Along the last axis. `y` is for dot.
+  virtual void reduce(std::string_view name, std::string_view method, const array& x, const array& y,
+                      index_t correction, const array& out) const = 0;
+  virtual void gemm(std::string_view method, const array& a, const array& b, double alpha, double beta,
+                    const array& out) const = 0;
+  virtual void linear(std::string_view method, const array& x, const array& weight, const array& bias,
+                      const array& out) const = 0;
+  virtual void attention(const array& q, const array& k, const array& v, const array& bias, bool causal,
+                         std::optional<double> scale, const array& out) const = 0;
+  virtual void gru(const gru_arguments& given) const = 0;
+};
+
+/// The device is current while it lives.
+std::unique_ptr<backend> make_cuda_backend(int device, void* stream);
+
+/// Rounded to nearest whatever the floating-point mode.
+template <class T>
+T number_as(double value) {
+  T result[1];
+  sb::multiply(value, 1, result);
+  return result[0];
+}
+
+[[noreturn]] inline void refuse_choice(const char* what, std::string_view given, const char* choices) {
+  throw std::invalid_argument(std::string(what) + " is '" + std::string(given) + "', but must be " + choices);
+}
+
+template <class Visit>
+void with_sum_method(std::string_view method, Visit visit) {
+  if (method == "pairwise") return visit(sb::pairwise);
+  if (method == "kahan") return visit(sb::kahan);
+  if (method == "exact") return visit(sb::exact);
+  refuse_choice("method", method, "'pairwise', 'kahan' or 'exact'");
+}
+
+template <class Visit>
+void with_product_method(std::string_view method, Visit visit) {
+  if (method == "blocked") return visit(sb::blocked);
+  if (method == "exact") return visit(sb::exact);
+  refuse_choice("method", method, "'blocked' or 'exact'");
+}
+
+}  // namespace binding

@@ -1,0 +1,178 @@
+// The forward operations, and layers with packed weights. samebits/_core.pyi documents them.
+#include <variant>
+
+#include "calls.hpp"
+#include "import.hpp"
+
+namespace binding {
+namespace {
+
+template <class Work>
+void on_backend(const sb::context& ctx, const arguments& given, Work work) {
+  released([&] {
+    if (given.device() == on_cpu) return work(calls<sb::context>(ctx));
+#if defined(HAS_CUDA)
+    work(*make_cuda_backend(given.device(), given.stream()));
+#else
+    throw std::invalid_argument("the arrays are on a GPU, but samebits was built without nvcc");
+#endif
+  });
+}
+
+bool is_number(nb::handle object) {
+  return PyFloat_CheckExact(object.ptr()) != 0 || PyLong_CheckExact(object.ptr()) != 0;
+}
+
+void map(const sb::context& ctx, std::string_view name, nb::handle out, const nb::args& inputs) {
+  static constexpr const char* names[] = {"a", "b", "c"};
+  if (inputs.size() > 3) throw std::invalid_argument("there are more than three inputs");
+  arguments given;
+  array all[4];
+  const auto name_of = [&](std::size_t i) {
+    return inputs.size() == 1 ? "x" : i == 2 && name == "lerp" ? "t" : names[i];
+  };
+  // The arrays come first, since they decide the dtype.
+  for (std::size_t i = 0; i < inputs.size(); ++i) {
+    if (!is_number(inputs[i])) all[i + 1] = given.in(name_of(i), inputs[i]);
+  }
+  all[0] = given.out("out", out);
+  for (std::size_t i = 0; i < inputs.size(); ++i) {
+    if (is_number(inputs[i])) all[i + 1] = given.number(name_of(i), inputs[i]);
+  }
+  const std::span used(all, inputs.size() + 1);
+  on_backend(ctx, given, [&](const backend& on) { on.map(name, used); });
+}
+
+void map_rows(const sb::context& ctx, std::string_view name, nb::handle x, nb::handle weight, nb::handle bias,
+              double epsilon, nb::handle out) {
+  arguments given;
+  const array all[] = {given.in("x", x), given.optional_in("weight", weight), given.optional_in("bias", bias),
+                       given.out("out", out)};
+  on_backend(ctx, given, [&](const backend& on) { on.map_rows(name, all[0], all[1], all[2], epsilon, all[3]); });
+}
+
+void reduce(const sb::context& ctx, std::string_view name, std::string_view method, nb::handle x, nb::handle y,
+            index_t correction, nb::handle out) {
+  arguments given;
+  const array all[] = {given.in("x", x), given.optional_in("y", y),
+                       name == "argmax" ? given.indices_out("out", out) : given.out("out", out)};
+  on_backend(ctx, given, [&](const backend& on) { on.reduce(name, method, all[0], all[1], correction, all[2]); });
+}
+
+void gemm(const sb::context& ctx, std::string_view method, nb::handle a, nb::handle b, double alpha, double beta,
+          nb::handle out) {
+  arguments given;
+  const array all[] = {given.in("a", a), given.in("b", b), given.out("out", out)};
+  on_backend(ctx, given, [&](const backend& on) { on.gemm(method, all[0], all[1], alpha, beta, all[2]); });
+}
+
+void linear(const sb::context& ctx, std::string_view method, nb::handle x, nb::handle weight, nb::handle bias,
+            nb::handle out) {
+  arguments given;
+  const array all[] = {given.in("x", x), given.in("weight", weight), given.optional_in("bias", bias),
+                       given.out("out", out)};
+  on_backend(ctx, given, [&](const backend& on) { on.linear(method, all[0], all[1], all[2], all[3]); });
+}
+
+void attention(const sb::context& ctx, nb::handle q, nb::handle k, nb::handle v, nb::handle bias, bool causal,
+               std::optional<double> scale, nb::handle out) {
+  arguments given;
+  const array all[] = {given.in("q", q), given.in("k", k), given.in("v", v), given.optional_in("bias", bias),
+                       given.out("out", out)};
+  on_backend(ctx, given,
+             [&](const backend& on) { on.attention(all[0], all[1], all[2], all[3], causal, scale, all[4]); });
+}
+
+void gru(const sb::context& ctx, nb::handle x, nb::handle state, nb::handle weights, nb::handle out, bool batch_first,
+         const sb::gru_options& form, nb::handle lengths) {
+  arguments given;
+  const gru_arguments all = gru_arguments_of(given, x, state, weights, out, batch_first, form, lengths);
+  on_backend(ctx, given, [&](const backend& on) { on.gru(all); });
+}
+
+std::uint64_t digest(nb::handle x) {
+  auto given = arguments::for_cpu();
+  array all[] = {given.in("x", x)};
+  std::uint64_t total = 0;
+  std::uint64_t index = 0;
+  released_with_type(all[0].type, [&]<class T>(T) {
+    for_each_piece(all, all[0].rank, 3, [&] {
+      total +=
+          sb::digest(all[0].sequence<T>(), std::exchange(index, index + static_cast<std::uint64_t>(all[0].size())));
+    });
+  });
+  return total;
+}
+
+template <template <class> class Layer>
+struct packed {
+  template <class T>
+  const Layer<T>& as() const {
+    if (!std::holds_alternative<Layer<T>>(layer)) throw type_error("x has another dtype than the packed weights");
+    return std::get<Layer<T>>(layer);
+  }
+
+  std::variant<Layer<float>, Layer<double>> layer;
+};
+
+template <class T>
+using linear_layer = sb::linear<T>;
+template <class T>
+using gru_layer = sb::gru<T>;
+
+void bind_packed(nb::module_& module) {
+  nb::class_<packed<linear_layer>>(module, "PackedLinear")
+      .def(nb::new_([](nb::handle weight, nb::handle bias) {
+             auto given = arguments::for_cpu();
+             const array w = given.in("weight", weight);
+             const array b = given.optional_in("bias", bias);
+             return released_with_type(w.type, [&]<class T>(T) {
+               return new packed<linear_layer>{sb::linear<T>(w.matrix<T>(), b.vector<T>())};
+             });
+           }),
+           nb::arg(), nb::arg().none())
+      .def("__call__", [](const packed<linear_layer>& self, const sb::context& ctx, nb::handle x, nb::handle out) {
+        auto given = arguments::for_cpu();
+        const array all[] = {given.in("x", x), given.out("out", out)};
+        released_with_type(all[0].type, [&]<class T>(T) {
+          for_each_batch<T>(all[0], all[1], [&](auto rows, auto y) { self.as<T>()(ctx, rows, y); });
+        });
+      });
+
+  nb::class_<packed<gru_layer>>(module, "PackedGru")
+      .def(nb::new_([](nb::handle weights, const sb::gru_options& form) {
+        auto given = arguments::for_cpu();
+        gru_arguments all;
+        all.weights = given.gru_weights(weights);
+        return released_with_type(all.weights[0].type,
+                                  [&]<class T>(T) { return new packed<gru_layer>{sb::gru<T>(all.layers<T>(), form)}; });
+      }))
+      .def(
+          "__call__",
+          [](const packed<gru_layer>& self, const sb::context& ctx, nb::handle x, nb::handle state, nb::handle out,
+             bool batch_first, nb::handle lengths) {
+            auto given = arguments::for_cpu();
+            const gru_arguments all = gru_arguments_of(given, x, state, nb::none(), out, batch_first, {}, lengths);
+            released_with_type(all.x.type, [&]<class T>(T) {
+              self.as<T>()(ctx, all.x.sequence<T>(), all.state.sequence<T>(), all.out.sequence<T>(),
+                           {all.options.lengths});
+            });
+          },
+          nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg().none());
+}
+
+}  // namespace
+
+void bind_forward(nb::module_& module) {
+  module.def("map", map, nb::arg(), nb::arg(), nb::arg().none(), nb::arg("inputs"));
+  define(module, "map_rows", map_rows);
+  define(module, "reduce", reduce);
+  define(module, "gemm", gemm);
+  define(module, "linear", linear);
+  define(module, "attention", attention);
+  define(module, "gru", gru);
+  define(module, "digest", digest);
+  bind_packed(module);
+}
+
+}  // namespace binding

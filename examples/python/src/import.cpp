@@ -1,0 +1,161 @@
+#include "import.hpp"
+
+namespace binding {
+namespace {
+
+/// DLPack's table of C functions, which gives a tensor in a hundredth of the time of `__dlpack__`.
+struct exchange_api {
+  std::uint32_t major;
+  std::uint32_t minor;
+  const void* unused[4];
+  int (*describe)(void* object, nb::dlpack::dltensor* out);
+  int (*current_stream)(std::int32_t device_type, std::int32_t device, void** stream);
+};
+
+const exchange_api* exchange_api_of(nb::handle object) {
+  static const nb::handle attribute = PyUnicode_InternFromString("__dlpack_c_exchange_api__");
+  const nb::object capsule = nb::getattr(object.type(), attribute, nb::none());
+  if (PyCapsule_IsValid(capsule.ptr(), "dlpack_exchange_api") == 0) return nullptr;
+  const auto* api = static_cast<const exchange_api*>(PyCapsule_GetPointer(capsule.ptr(), "dlpack_exchange_api"));
+  return api->major == 1 && api->describe != nullptr ? api : nullptr;
+}
+
+const char* name_of(dtype type) {
+  return type == dtype::float32 ? "float32" : type == dtype::float64 ? "float64" : "int64";
+}
+
+[[noreturn]] void refuse_dtype(const char* name, nb::handle object) {
+  const std::string kind = nb::hasattr(object, "dtype") ? std::string(" has the dtype ") +
+                                                              nb::str(nb::handle(nb::getattr(object, "dtype"))).c_str()
+                                                        : std::string(" is a ") + nb::inst_name(object).c_str();
+  throw type_error(name + kind +
+                   ", but must be an array of float32 or float64, or for indices of int64, in native byte order");
+}
+
+}  // namespace
+
+array arguments::import(const char* name, nb::handle object, bool written) {
+  nb::dlpack::dltensor tensor;
+  const exchange_api* const api = exchange_api_of(object);
+  if (api != nullptr) {
+    if (api->describe(object.ptr(), &tensor) != 0) {
+      const nb::python_error cause;
+      const std::string text = nb::str(cause.value()).c_str();
+      throw type_error(std::string(name) + " has no plain memory to share: " + text.substr(0, text.find('\n')));
+    }
+  } else {
+    auto& kept = imported_.emplace_back();
+    if (object.is_none() || !nb::try_cast(object, kept, false)) refuse_dtype(name, object);
+    if (nb::ndarray<> writable; written && !nb::try_cast(object, writable, false))
+      throw std::invalid_argument(std::string(name) + " is read-only");
+    tensor.data = const_cast<void*>(kept.data());
+    tensor.device = {kept.device_type(), kept.device_id()};
+    tensor.ndim = static_cast<std::int32_t>(kept.ndim());
+    tensor.dtype = kept.dtype();
+    tensor.shape = const_cast<std::int64_t*>(kept.shape_ptr());
+    tensor.strides = const_cast<std::int64_t*>(kept.stride_ptr());
+  }
+  array found;
+  found.name = name;
+  found.data = static_cast<char*>(tensor.data) + tensor.byte_offset;
+  if (tensor.dtype != nb::dtype<float>() && tensor.dtype != nb::dtype<double>() && tensor.dtype != nb::dtype<index_t>())
+    refuse_dtype(name, object);
+  found.type = tensor.dtype == nb::dtype<float>()    ? dtype::float32
+               : tensor.dtype == nb::dtype<double>() ? dtype::float64
+                                                     : dtype::int64;
+  if (tensor.ndim > array::most_axes)
+    throw std::invalid_argument(std::string(name) + " has more than " + std::to_string(array::most_axes) + " axes");
+  found.rank = tensor.ndim;
+  index_t dense = 1;
+  for (int axis = found.rank - 1; axis >= 0; dense *= found.shape[axis--]) {
+    found.shape[axis] = tensor.shape[axis];
+    found.strides[axis] = tensor.strides == nullptr ? dense : tensor.strides[axis];
+  }
+  if (dense > 0 && found.data == nullptr) throw type_error(std::string(name) + " has no memory");
+  if (dense > 0 &&
+      reinterpret_cast<std::uintptr_t>(found.data) % static_cast<std::uintptr_t>(found.element_bytes()) != 0)
+    throw std::invalid_argument(std::string(name) + " is not aligned for its dtype");
+  const std::int32_t device = tensor.device.device_type;
+  if (device == nb::device::cuda::value) {
+    found.device = tensor.device.device_id;
+    if (api != nullptr && api->current_stream(device, found.device, &stream_) != 0) throw nb::python_error();
+  } else if (device != nb::device::cpu::value && device != nb::device::cuda_host::value) {
+    throw std::invalid_argument(std::string(name) + " is on a device that is neither the CPU nor a CUDA GPU");
+  }
+  return found;
+}
+
+void arguments::require_same_device(const array& found) const {
+  if (found.device != first_.device)
+    throw std::invalid_argument(std::string(found.name) + " is on another device than " + first_.name);
+}
+
+array arguments::checked(const array& found) {
+  if (found.type == dtype::int64)
+    throw type_error(std::string(found.name) + " has the dtype int64, but must be of float32 or float64");
+  if (cpu_alone_ && found.device != on_cpu)
+    throw std::invalid_argument(std::string(found.name) + " is on a GPU, and this operation runs on the CPU alone");
+  if (first_.name == nullptr) first_ = {found.name, found.type, found.device};
+  if (found.type != first_.type)
+    throw type_error(std::string(found.name) + " has the dtype " + name_of(found.type) + ", but " + first_.name +
+                     " has " + name_of(first_.type));
+  require_same_device(found);
+  return found;
+}
+
+array arguments::number(const char* name, nb::handle object) {
+  array number;
+  number.name = name;
+  number.type = first_.type;
+  number.data = reinterpret_cast<char*>(&numbers_[numbers_used_++]);
+  const double value = PyFloat_AsDouble(object.ptr());
+  if (PyErr_Occurred() != nullptr) throw nb::python_error();
+  with_type(first_.type, [&]<class T>(T) { new (number.data) T(number_as<T>(value)); });
+  return checked(number);
+}
+
+array arguments::integers(const char* name, nb::handle object, bool written) {
+  const array found = import(name, object, written);
+  if (found.type != dtype::int64) throw type_error(std::string(name) + " must have the dtype int64");
+  if (found.device != on_cpu) throw std::invalid_argument(std::string(name) + " must be in host memory");
+  return found;
+}
+
+array arguments::indices_out(const char* name, nb::handle object) {
+  const array found = import(name, object, true);
+  if (found.type != dtype::int64) throw type_error(std::string(name) + " must have the dtype int64");
+  require_same_device(found);
+  return found;
+}
+
+std::vector<array> arguments::gru_weights(nb::handle sequence) {
+  static constexpr const char* names[] = {"weight_ih", "weight_hh", "bias_ih", "bias_hh"};
+  std::vector<array> all;
+  all.reserve(4);
+  for (const nb::handle each : sequence) {
+    const std::size_t place = all.size() % 4;
+    held_.push_back(nb::borrow(each));
+    all.push_back(place < 2 ? in(names[place], each) : optional_in(names[place], each));
+  }
+  if (all.empty() || all.size() % 4 != 0)
+    throw std::invalid_argument("weights must hold four arrays for each pass, with None for a missing bias");
+  return all;
+}
+
+gru_arguments gru_arguments_of(arguments& given, nb::handle x, nb::handle state, nb::handle weights, nb::handle out,
+                               bool batch_first, const sb::gru_options& form, nb::handle lengths) {
+  gru_arguments all = {given.in("x", x),
+                       given.out("state", state),
+                       given.optional_out("out", out),
+                       {},
+                       {form.bidirectional, form.reverse, form.reset}};
+  if (!weights.is_none()) all.weights = given.gru_weights(weights);
+  if (!lengths.is_none()) all.options.lengths = given.integers("lengths", lengths).integers();
+  for (array* each : {&all.x, &all.state, &all.out}) {
+    if (each->given()) each->require_rank(3, 3);
+    if (batch_first && each != &all.state) *each = swap_outer_axes(*each);
+  }
+  return all;
+}
+
+}  // namespace binding

@@ -1,0 +1,102 @@
+// Python objects as arrays, without copies.
+#pragma once
+
+#include <nanobind/nanobind.h>
+#include <nanobind/ndarray.h>
+#include <nanobind/stl/optional.h>
+#include <nanobind/stl/pair.h>
+#include <nanobind/stl/string.h>
+#include <nanobind/stl/string_view.h>
+#include <nanobind/stl/vector.h>
+
+#include "backend.hpp"
+
+namespace binding {
+
+namespace nb = nanobind;
+
+/// One call's arguments, whose memory it keeps alive. All floating-point arrays must have the dtype and the device of
+/// the first.
+class arguments {
+ public:
+  /// For a call that has no form for a GPU.
+  static arguments for_cpu() {
+    arguments made;
+    made.cpu_alone_ = true;
+    return made;
+  }
+
+  array in(const char* name, nb::handle object) { return checked(import(name, object, false)); }
+  array out(const char* name, nb::handle object) { return checked(import(name, object, true)); }
+  array optional_in(const char* name, nb::handle object) { return object.is_none() ? array() : in(name, object); }
+  array optional_out(const char* name, nb::handle object) { return object.is_none() ? array() : out(name, object); }
+  /// A Python number is rounded to the dtype.
+  array number(const char* name, nb::handle object);
+
+  /// Of int64, in host memory.
+  array integers(const char* name, nb::handle object, bool written = false);
+  /// Of int64, beside the other arrays.
+  array indices_out(const char* name, nb::handle object);
+
+  /// A GRU's weights, four for each pass.
+  std::vector<array> gru_weights(nb::handle sequence);
+
+  int device() const { return first_.device; }
+  /// The one that the arrays' library is working on.
+  void* stream() const { return stream_; }
+
+ private:
+  array import(const char* name, nb::handle object, bool written);
+  array checked(const array& found);
+  void require_same_device(const array& found) const;
+
+  struct {
+    const char* name = nullptr;
+    dtype type = dtype::float32;
+    int device = on_cpu;
+  } first_;
+  bool cpu_alone_ = false;
+  void* stream_ = nullptr;
+  std::vector<nb::ndarray<nb::ro>> imported_;
+  std::vector<nb::object> held_;
+  double numbers_[3] = {};
+  std::size_t numbers_used_ = 0;
+};
+
+/// Without the GIL.
+template <class Work>
+auto released(Work work) {
+  const nb::gil_scoped_release release;
+  return work();
+}
+
+/// `visit` gets a float or a double, and runs without the GIL.
+template <class Visit>
+auto released_with_type(dtype type, Visit visit) {
+  return released([&] { return with_type(type, visit); });
+}
+
+template <class Parameter>
+auto argument_for() {
+  if constexpr (std::same_as<Parameter, nb::handle> || std::is_pointer_v<Parameter>) {
+    return nb::arg().none();
+  } else {
+    return nb::arg();
+  }
+}
+
+/// Any argument that is a handle may be None, which `arguments` accepts or refuses by name.
+template <class Scope, class Result, class... Parameters>
+void define(Scope& scope, const char* name, Result (*function)(Parameters...)) {
+  scope.def(name, function, argument_for<Parameters>()...);
+}
+
+/// From the Python form: x, the state, the weights, out, and the options.
+gru_arguments gru_arguments_of(arguments& given, nb::handle x, nb::handle state, nb::handle weights, nb::handle out,
+                               bool batch_first, const sb::gru_options& form, nb::handle lengths);
+
+void bind_forward(nb::module_& module);
+void bind_random(nb::module_& module);
+void bind_training(nb::module_& module);
+
+}  // namespace binding

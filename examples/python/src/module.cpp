@@ -1,0 +1,54 @@
+// samebits._core. samebits/_core.pyi documents it.
+#include "import.hpp"
+
+namespace binding {
+namespace {
+
+std::vector<std::string> usable_isas() {
+  std::vector<std::string> names;
+  for (const sb::isa target : sb::usable_isas()) names.emplace_back(sb::name(target));
+  return names;
+}
+
+void make_context(sb::context* self, const std::optional<std::string>& isa, index_t threads) {
+  sb::context_options options = {.threads = threads};
+  for (const sb::isa target : sb::usable_isas()) {
+    if (isa == sb::name(target)) options.target = target;
+  }
+  if (isa && !std::ranges::count(usable_isas(), *isa)) refuse_choice("isa", *isa, "one of samebits.usable_isas()");
+  new (self) sb::context(options);
+}
+
+}  // namespace
+}  // namespace binding
+
+NB_MODULE(_core, module) {  // NOLINT(performance-unnecessary-value-param)
+  using namespace binding;
+  // Contexts and layers in globals are no fault.
+  nb::set_leak_warnings(false);
+  nb::register_exception_translator([](const std::exception_ptr& thrown, void* /*unused*/) {
+    try {
+      std::rethrow_exception(thrown);
+    } catch (const type_error& error) {
+      PyErr_SetString(PyExc_TypeError, error.what());
+    }
+  });
+  nb::class_<sb::context>(module, "Context", "An ISA and a number of threads. Neither changes a bit of any result.")
+      .def("__init__", make_context, nb::arg("isa") = nb::none(), nb::arg("threads") = 1)
+      .def_prop_ro("isa", [](const sb::context& self) { return sb::name(self.target()); })
+      .def_prop_ro("threads", [](const sb::context& self) { return self.threads(); });
+  nb::class_<sb::gru_options>(module, "GruForm")
+      .def("__init__", [](sb::gru_options* self, bool bidirectional, bool reverse, bool reset_before) {
+        new (self) sb::gru_options{bidirectional, reverse, reset_before ? sb::reset::before : sb::reset::after};
+      });
+  module.def("usable_isas", usable_isas, "The ISAs that this CPU can run, best first.");
+  module.attr("contract_version") = sb::contract_version;
+#if defined(HAS_CUDA)
+  module.attr("has_cuda") = true;
+#else
+  module.attr("has_cuda") = false;
+#endif
+  bind_forward(module);
+  bind_random(module);
+  bind_training(module);
+}

@@ -1,0 +1,89 @@
+// Random numbers and the shuffle. samebits/_core.pyi documents them.
+#include <variant>
+
+#include <nanobind/stl/variant.h>
+
+#include "import.hpp"
+
+namespace binding {
+namespace {
+
+sb::sample_ids ids_of(arguments& given, nb::handle ids) {
+  if (nb::isinstance<nb::int_>(ids)) return PyLong_AsUnsignedLongLongMask(ids.ptr());
+  return given.integers("ids", ids).integers();
+}
+
+void draw(const sb::context& ctx, std::string_view name, const sb::random_stream& stream, nb::handle ids, nb::handle x,
+          double first, double second, nb::handle out) {
+  auto given = arguments::for_cpu();
+  const array in = given.optional_in("x", x);
+  const array y = given.out("out", out);
+  const sb::sample_ids rows = ids_of(given, ids);
+  released_with_type(y.type, [&]<class T>(T) {
+    if (name == "uniform")
+      return sb::random_uniform(ctx, stream, rows, y.sequence<T>(), {number_as<T>(first), number_as<T>(second)});
+    if (name == "normal")
+      return sb::random_normal(ctx, stream, rows, y.sequence<T>(), {number_as<T>(first), number_as<T>(second)});
+    if (name == "dropout") return sb::dropout(ctx, stream, rows, in.sequence<T>(), y.sequence<T>(), {first});
+    refuse_choice("name", name, "a distribution");
+  });
+}
+
+void draw_integers(const sb::context& ctx, const sb::random_stream& stream, nb::handle ids, index_t bound,
+                   nb::handle out) {
+  arguments given;
+  const array y = given.integers("out", out, true);
+  const sb::sample_ids rows = ids_of(given, ids);
+  released([&] { sb::random_integers(ctx, stream, rows, bound, y.sequence<index_t>()); });
+}
+
+void initialize(const sb::context& ctx, const sb::random_stream& stream, nb::handle weight, std::string_view scheme,
+                index_t fan_in) {
+  auto given = arguments::for_cpu();
+  const array w = given.out("weight", weight);
+  constexpr std::string_view schemes[] = {"fan_in_uniform", "xavier_uniform", "xavier_normal", "kaiming_uniform",
+                                          "kaiming_normal"};
+  const auto* const found = std::ranges::find(schemes, scheme);
+  if (found == std::end(schemes))
+    refuse_choice("scheme", scheme, "fan_in_uniform, or xavier or kaiming with _uniform or _normal");
+  released_with_type(w.type, [&]<class T>(T) {
+    sb::initialize(ctx, stream, w.matrix<T>(), static_cast<sb::initializer>(found - schemes), {.fan_in = fan_in});
+  });
+}
+
+std::vector<index_t> shuffled(const sb::random_stream& stream, index_t size, index_t first, index_t count) {
+  return released([&] {
+    const sb::shuffle order(stream, size);
+    std::vector<index_t> samples;
+    for (index_t i = 0; i < count; ++i) samples.push_back(order[first + i]);
+    return samples;
+  });
+}
+
+std::pair<index_t, index_t> shard_of(index_t count, index_t workers, index_t worker) {
+  const sb::shard own = sb::shard_of(count, workers, worker);
+  return {own.first, own.count};
+}
+
+}  // namespace
+
+void bind_random(nb::module_& module) {
+  nb::class_<sb::random_stream>(module, "Stream",
+                                "With a sample and an element, the address of a random number. It has no state.")
+      .def(
+          "__init__",
+          [](sb::random_stream* self, const nb::int_& seed, const std::variant<std::uint64_t, std::string>& purpose,
+             const nb::int_& epoch) {
+            new (self) sb::random_stream{PyLong_AsUnsignedLongLongMask(seed.ptr()), 0,
+                                         PyLong_AsUnsignedLongLongMask(epoch.ptr())};
+            std::visit([&](const auto& value) { self->purpose = value; }, purpose);
+          },
+          nb::arg("seed"), nb::arg("purpose") = 0, nb::arg("epoch") = 0);
+  define(module, "draw", draw);
+  define(module, "draw_integers", draw_integers);
+  define(module, "initialize", initialize);
+  define(module, "shuffled", shuffled);
+  define(module, "shard_of", shard_of);
+}
+
+}  // namespace binding

@@ -1,0 +1,207 @@
+// Accumulators, backward passes, losses and optimisers, for samebits.torch. samebits/_core.pyi documents them.
+#include <variant>
+
+#include "import.hpp"
+#include "pieces.hpp"
+
+namespace binding {
+namespace {
+
+struct accumulator {
+  std::variant<sb::gradient_accumulator<float>, sb::gradient_accumulator<double>> sums;
+};
+
+/// Null for none.
+template <class T>
+sb::gradient_accumulator<T>* sums_of(accumulator* given) {
+  if (given == nullptr) return nullptr;
+  auto* const found = std::get_if<sb::gradient_accumulator<T>>(&given->sums);
+  if (found == nullptr) throw type_error("the accumulator has another dtype than the gradient");
+  return found;
+}
+
+void bind_accumulator(nb::module_& module) {
+  const auto with_sums = [](accumulator& self, auto visit) {
+    return released([&] { return std::visit(visit, self.sums); });
+  };
+  nb::class_<accumulator>(module, "Accumulator")
+      .def(nb::new_([](index_t rows, index_t cols, bool is_double) {
+        return is_double ? new accumulator{sb::gradient_accumulator<double>(rows, cols)}
+                         : new accumulator{sb::gradient_accumulator<float>(rows, cols)};
+      }))
+      .def("add_products",
+           [](accumulator& self, const sb::context& ctx, nb::handle dy, nb::handle x) {
+             auto given = arguments::for_cpu();
+             const array all[] = {given.in("dy", dy), given.in("x", x)};
+             released_with_type(all[0].type, [&]<class T>(T) {
+               sums_of<T>(&self)->add_products(ctx, all[0].matrix<T>(), all[1].matrix<T>());
+             });
+           })
+      .def(
+          "add_sums",
+          [](accumulator& self, const sb::context& ctx, nb::handle dy, nb::handle x) {
+            auto given = arguments::for_cpu();
+            const array all[] = {given.in("dy", dy), given.optional_in("x", x)};
+            released_with_type(all[0].type, [&]<class T>(T) {
+              all[1].given() ? sums_of<T>(&self)->add_sums(ctx, all[0].matrix<T>(), all[1].matrix<T>())
+                             : sums_of<T>(&self)->add_sums(ctx, all[0].matrix<T>());
+            });
+          },
+          nb::arg(), nb::arg(), nb::arg().none())
+      .def("add_rows",
+           [](accumulator& self, const sb::context& ctx, nb::handle indices, nb::handle dy) {
+             auto given = arguments::for_cpu();
+             const array all[] = {given.in("dy", dy), given.integers("indices", indices)};
+             released_with_type(all[0].type, [&]<class T>(T) {
+               sums_of<T>(&self)->add_rows(ctx, all[1].integers(), all[0].matrix<T>());
+             });
+           })
+      .def("round_to",
+           [](accumulator& self, nb::handle out) {
+             auto given = arguments::for_cpu();
+             const array y = given.out("out", out);
+             released_with_type(y.type, [&]<class T>(T) { sums_of<T>(&self)->round_to(y.vector<T>()); });
+           })
+      .def("merge",
+           [=](accumulator& self, accumulator& other) {
+             with_sums(self, [&]<class T>(sb::gradient_accumulator<T>& sums) { sums.merge(*sums_of<T>(&other)); });
+           })
+      .def("clear", [=](accumulator& self) { with_sums(self, [](auto& sums) { sums.clear(); }); })
+      .def("used_limbs",
+           [=](accumulator& self) {
+             const sb::limb_range used = with_sums(self, [](auto& sums) { return sums.used_limbs(); });
+             return std::pair(used.first, used.end);
+           })
+      .def("read_limbs",
+           [=](accumulator& self, index_t first, index_t end, nb::handle out) {
+             arguments given;
+             const array to = given.integers("out", out, true);
+             const std::vector<index_t> limbs = with_sums(self, [&](auto& sums) { return sums.limbs({first, end}); });
+             if (to.size() != std::ssize(limbs)) to.refuse("must hold the range's limbs of each element");
+             std::ranges::copy(limbs, to.integers().begin());
+           })
+      .def("set_limbs", [=](accumulator& self, index_t first, index_t end, nb::handle totals) {
+        arguments given;
+        const array from = given.integers("totals", totals);
+        with_sums(self, [&](auto& sums) { sums.set_limbs({first, end}, from.integers()); });
+      });
+}
+
+void map_backward(const sb::context& ctx, std::string_view name, nb::handle kept, nb::handle dy, nb::handle dx) {
+  auto given = arguments::for_cpu();
+  array all[] = {given.out("dx", dx), given.in("x", kept), given.in("dy", dy)};
+  for (const array& each : all) each.require_leading(all[0], all[0].rank);
+  const int inner = name.ends_with("softmax") ? 1 : 0;
+  all[0].require_rank(inner);
+  released_with_type(all[0].type, [&]<class T>(T) {
+    for_each_piece(all, all[0].rank - inner, 3 - inner, [&] {
+#define CALL(f) \
+  if (name == #f) return sb::f##_backward(ctx, all[1].sequence<T>(), all[2].sequence<T>(), all[0].sequence<T>())
+      CALL(tanh);
+      CALL(sigmoid);
+      CALL(relu);
+      CALL(gelu);
+      CALL(gelu_tanh);
+      CALL(silu);
+      CALL(softmax);
+      CALL(log_softmax);
+#undef CALL
+      refuse_choice("name", name, "an activation");
+    });
+  });
+}
+
+void norm_backward(const sb::context& ctx, std::string_view name, nb::handle x, nb::handle dy, nb::handle dx,
+                   nb::handle weight, double epsilon, accumulator* d_weight, accumulator* d_bias) {
+  auto given = arguments::for_cpu();
+  const array all[] = {given.in("x", x), given.in("dy", dy), given.out("dx", dx), given.optional_in("weight", weight)};
+  released_with_type(all[0].type, [&]<class T>(T) {
+    const sb::layer_gradients<T> to = {sums_of<T>(d_weight), sums_of<T>(d_bias)};
+    const sb::matrix_view<T> m[] = {all[0].matrix<T>(), all[1].matrix<T>(), all[2].matrix<T>()};
+    if (name == "rms_norm")
+      return sb::rms_norm_backward(ctx, m[0], m[1], m[2], {all[3].vector<T>(), number_as<T>(epsilon)}, to);
+    sb::layer_norm_backward(ctx, m[0], m[1], m[2], {all[3].vector<T>(), {}, number_as<T>(epsilon)}, to);
+  });
+}
+
+void gru_backward(const sb::context& ctx, nb::handle x, nb::handle state, nb::handle weights, bool batch_first,
+                  const sb::gru_options& form, nb::handle lengths, nb::handle d_out, nb::handle d_state, nb::handle dx,
+                  const std::vector<std::optional<accumulator*>>& sums) {
+  auto given = arguments::for_cpu();
+  const gru_arguments all = gru_arguments_of(given, x, state, weights, nb::none(), batch_first, form, lengths);
+  array d[] = {given.in("d_out", d_out), given.optional_out("dx", dx), given.out("d_state", d_state)};
+  for (int i = 0; i < 2 && batch_first; ++i) d[i] = swap_outer_axes(d[i]);
+  released_with_type(all.x.type, [&]<class T>(T) {
+    const auto at = [&](std::size_t i) { return sums_of<T>(sums.at(i).value_or(nullptr)); };
+    std::vector<sb::gru_gradients<T>> gradients;
+    for (std::size_t i = 0; i < sums.size(); i += 4) gradients.push_back({at(i), at(i + 1), at(i + 2), at(i + 3)});
+    sb::gru_tape<T> tape;
+    tape.forward(ctx, all.x.sequence<T>(), all.layers<T>(), all.state.sequence<T>(), {}, all.options);
+    tape.backward(ctx, d[0].sequence<T>(), d[2].sequence<T>(), d[1].sequence<T>(), gradients);
+  });
+}
+
+void mean_loss(const sb::context& ctx, std::string_view name, nb::handle x, nb::handle target, index_t global_count,
+               nb::handle losses, nb::handle gradient) {
+  auto given = arguments::for_cpu();
+  const bool of_labels = name == "cross_entropy";
+  const array all[] = {given.in("input", x), of_labels ? given.integers("target", target) : given.in("target", target),
+                       given.out("losses", losses), given.out("gradient", gradient)};
+  released_with_type(all[0].type, [&]<class T>(T) {
+    if (of_labels)
+      return sb::cross_entropy(ctx, all[0].matrix<T>(), all[1].integers(), global_count, all[2].vector<T>(),
+                               all[3].matrix<T>());
+    sb::mean_squared_error(ctx, all[0].matrix<T>(), all[1].matrix<T>(), global_count, all[2].vector<T>(),
+                           all[3].matrix<T>());
+  });
+}
+
+void sgd_step(const sb::context& ctx, nb::handle weights, nb::handle gradient, nb::handle velocity, double rate,
+              double momentum, double decay, bool nesterov) {
+  auto given = arguments::for_cpu();
+  const array all[] = {given.out("weights", weights), given.in("gradient", gradient),
+                       given.optional_out("velocity", velocity)};
+  released_with_type(all[0].type, [&]<class T>(T) {
+    sb::sgd_step(ctx, all[0].vector<T>(), all[1].vector<T>(), all[2].vector<T>(), {rate, momentum, decay, nesterov});
+  });
+}
+
+void adam_step(const sb::context& ctx, nb::handle weights, nb::handle gradient, nb::handle mean, nb::handle square,
+               index_t step, double rate, std::pair<double, double> betas, double epsilon, double decay,
+               bool decoupled) {
+  auto given = arguments::for_cpu();
+  const array all[] = {given.out("weights", weights), given.in("gradient", gradient), given.out("mean", mean),
+                       given.out("square", square)};
+  const sb::adam_options options = {rate, betas.first, betas.second, epsilon, decay};
+  released_with_type(all[0].type, [&]<class T>(T) {
+    const sb::vector_view<T> v[] = {all[0].vector<T>(), all[1].vector<T>(), all[2].vector<T>(), all[3].vector<T>()};
+    decoupled ? sb::adamw_step(ctx, v[0], v[1], v[2], v[3], step, options)
+              : sb::adam_step(ctx, v[0], v[1], v[2], v[3], step, options);
+  });
+}
+
+double clip_by_norm(const sb::context& ctx, const nb::tuple& gradients, double max_norm) {
+  auto given = arguments::for_cpu();
+  std::vector<array> all;
+  for (const nb::handle each : gradients) all.push_back(given.out("a gradient", each));
+  return released_with_type(all.empty() ? dtype::float32 : all[0].type, [&]<class T>(T) -> double {
+    std::vector<sb::vector_view<T>> views(all.size());
+    std::ranges::transform(all, views.begin(), [](const array& each) { return each.vector<T>(); });
+    return sb::clip_by_norm(ctx, views, max_norm);
+  });
+}
+
+}  // namespace
+
+void bind_training(nb::module_& module) {
+  bind_accumulator(module);
+  define(module, "map_backward", map_backward);
+  define(module, "norm_backward", norm_backward);
+  define(module, "gru_backward", gru_backward);
+  define(module, "mean_loss", mean_loss);
+  define(module, "sgd_step", sgd_step);
+  define(module, "adam_step", adam_step);
+  define(module, "clip_by_norm", clip_by_norm);
+}
+
+}  // namespace binding

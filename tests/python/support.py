@@ -1,0 +1,40 @@
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import torch
+
+import samebits as sb
+
+HERE = Path(__file__).parent
+ATEN_ISAS = {"avx512": "avx512", "avx2": "avx2"}
+
+
+def bits(x):
+    x = np.ascontiguousarray(x.detach().cpu() if isinstance(x, torch.Tensor) else x)
+    return x.shape, x.tobytes()
+
+
+def isa_environment(isa):
+    return {"SAMEBITS_ISA": isa, "ATEN_CPU_CAPABILITY": ATEN_ISAS.get(isa, "default")}
+
+
+def fast_isas():
+    return [isa for isa in sb.usable_isas() if isa != "portable"] or ["portable"]
+
+
+def run_python(*arguments, env=None, **options):
+    """Its standard output."""
+    done = subprocess.run(
+        [sys.executable, *map(str, arguments)],
+        env=os.environ | (env or {}),
+        capture_output=True,
+        text=True,
+        timeout=900,
+        check=False,
+        **options,
+    )
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout

@@ -1,0 +1,161 @@
+"""How gradients reach `.grad`, and the backward passes that must be refused."""
+
+import copy
+import io
+from fractions import Fraction
+
+import pytest
+import torch
+from support import bits
+from torch import nn
+from torch.nn import functional as F
+
+from samebits.torch import UnsupportedError, batch, invariant
+
+
+def test_a_gradient_is_the_real_sum_rounded_once_until_it_is_cleared():
+    x = torch.tensor([[1 + 2.0**-23], [2.0**60], [-1.0], [-(2.0**60)]])
+    layer = nn.Linear(1, 1)
+
+    def accumulate(rows):
+        for row in rows:
+            with invariant():
+                layer(row).backward(row.abs())
+        return layer.weight.grad.item()
+
+    exact = float(torch.tensor(float(sum(Fraction(v) * abs(Fraction(v)) for v in x.flatten().tolist()))))
+    assert accumulate(x) == exact != 0
+    for clear in (layer.zero_grad, lambda: layer.zero_grad(set_to_none=False), lambda: layer.weight.grad.data.zero_()):
+        clear()
+        assert accumulate(x) == exact
+    layer.weight.grad.fill_(5)
+    assert accumulate(x[2:3]) == 4
+
+
+def test_autograd_grad_leaves_the_accumulator_alone():
+    layer, x = nn.Linear(3, 2), torch.randn(4, 3)
+    with invariant():
+        loss = layer(x).square().sum()
+    (alone,) = torch.autograd.grad(loss, layer.weight, retain_graph=True)
+    assert layer.weight.grad is None
+    loss.backward()
+    assert bits(layer.weight.grad) == bits(alone)
+    with pytest.raises(RuntimeError, match="second time"):
+        loss.backward()
+    torch.save(copy.deepcopy(layer), io.BytesIO())
+
+
+@pytest.mark.parametrize(
+    "loss",
+    [
+        lambda y, t: F.cross_entropy(y, t),
+        lambda y, t: F.nll_loss(y.log_softmax(1), t),
+        lambda y, t: F.cross_entropy(y.unflatten(1, (3, 2)), torch.stack([t, t], 1)),
+        lambda y, t: F.mse_loss(y, t[:, None].expand(-1, 6).double()),
+        lambda y, t: (y - t[:, None]).abs().mean(),
+    ],
+)
+def test_a_mean_loss_divides_by_the_global_count(loss):
+    x, targets = torch.randn(7, 4).double(), torch.arange(7) % 3
+    plain = nn.Linear(4, 6).double()
+    gradients = []
+    expected = loss(plain(x), targets)
+    for parts in ([7], [3, 0, 4]):
+        layer, total = copy.deepcopy(plain), 0
+        for ids in torch.arange(7).split(parts):
+            with invariant(), batch(ids, 7, 0):
+                part = loss(layer(x[ids]), targets[ids])
+            part.backward()
+            total += part.detach()
+        torch.testing.assert_close(total, expected)
+        gradients.append(layer.weight.grad)
+    assert bits(gradients[0]) == bits(gradients[1])
+    torch.testing.assert_close(gradients[0], torch.autograd.grad(expected, plain.weight)[0])
+
+
+def test_dropout_belongs_to_the_sample_and_the_layer():
+    def masks(ids, epoch=0, seed=0, axis=0):
+        x = torch.ones(len(ids), 3, 40, requires_grad=True)
+        with invariant(), batch(ids, 9, epoch, seed=seed, axis=axis):
+            both = [F.dropout(x.transpose(0, axis), 0.25).transpose(0, axis) for _ in range(2)]
+        both[1].sum().backward()
+        assert bits(x.grad) == bits(both[1])
+        return torch.stack(both, 1)
+
+    whole = masks([5, 2, 8])
+    assert bits(masks([8, 5])) == bits(whole[[2, 0]])
+    assert bits(masks([5, 2, 8], axis=1)) == bits(whole)
+    others = [whole[0, 0], whole[0, 1], whole[1, 0], masks([5], epoch=1)[0, 0], masks([5], seed=1)[0, 0]]
+    assert len(set(map(bits, others))) == len(others)
+    with pytest.raises(ValueError, match="has the batch's 2 samples"), invariant(), batch([1, 2], 2, 0):
+        F.dropout(torch.ones(3, 5))
+
+
+def test_dropout_inside_a_gru_and_attention_belongs_to_the_sample():
+    model = nn.ModuleList([nn.GRU(4, 4, 2, dropout=0.5), nn.TransformerEncoderLayer(4, 2, 8, 0.5)])
+    x = torch.randn(5, 3, 4)
+
+    def run(ids):
+        with invariant(), batch(ids, 3, 0, axis=1):
+            return model[1](model[0](x[:, ids])[0])
+
+    whole = run([0, 1, 2])
+    assert bits(run([2])) == bits(whole[:, 2:])
+    model.eval()
+    assert bits(run([2])) != bits(whole[:, 2:])
+
+
+class Doubled(torch.autograd.Function):
+    @staticmethod
+    def forward(ctx, x):
+        return 2 * x
+
+    @staticmethod
+    def backward(ctx, g):
+        return 2 * g
+
+
+W = nn.Parameter(torch.ones(3, 3))
+X = torch.ones(4, 3)
+
+
+@pytest.mark.parametrize(
+    ("message", "forward"),
+    [
+        ("broadcast across the batch", lambda: X * W[0].exp()),
+        ("broadcast across the batch", lambda: X + F.embedding(torch.tensor([0]), W)),
+        ("broadcast across the batch", lambda: W[0].tanh().expand(4, 3)),
+        ("the weight of linear", lambda: F.linear(X, W * 2)),
+        ("every row is multiplied by", lambda: X @ (W * 2)),
+        ("more than two axes", lambda: X[None] @ W[None]),
+        ("repeats an element", lambda: (W * 2)[[0, 0]]),
+        ("where", lambda: torch.where(X > 0, W[0], X)),
+        ("maximum", lambda: torch.maximum(X, W[0])),
+        ("unfold", lambda: W.unfold(0, 2, 1)),
+        ("as_strided", lambda: W.as_strided((4, 3), (0, 1))),
+        ("tensordot|weight|matrix", lambda: torch.tensordot(X, W.exp(), 1)),
+        ("custom function Doubled", lambda: Doubled.apply(W)),
+    ],
+)
+def test_a_backward_pass_that_is_not_reproducible_raises_outside_the_block_too(message, forward):
+    with invariant():
+        y = forward()
+    with pytest.raises(UnsupportedError, match=message):
+        y.backward(torch.ones_like(y))
+
+
+def test_what_would_spoil_an_exact_gradient_is_refused():
+    w = nn.Parameter(torch.ones(3))
+    with invariant():
+        y = X * 2
+        loss = (y * w).sum()
+    with pytest.raises(UnsupportedError, match="create_graph"):
+        torch.autograd.grad(loss, w, create_graph=True)
+    w.register_hook(lambda g: g.clamp(-1, 1))
+    with pytest.raises(UnsupportedError, match="register_hook"):
+        loss.backward(retain_graph=True)
+    y += 1
+    with pytest.raises(RuntimeError, match="inplace"):
+        loss.backward()
+    with pytest.raises(ValueError, match="target holds 3"), invariant():
+        F.cross_entropy(X, torch.tensor([0, 1, 2, 3]))
