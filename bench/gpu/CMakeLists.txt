@@ -12,4 +12,4 @@ if(SAMEBITS_CUDNN_INCLUDE_DIR AND SAMEBITS_CUDNN_LIBRARY)
 endif()
 
 add_test(NAME "the GPU benchmark runs" COMMAND gpu_peers --once)
-set_tests_properties("the GPU benchmark runs" PROPERTIES SKIP_REGULAR_EXPRESSION SKIPPED:)
+set_tests_properties("the GPU benchmark runs" PROPERTIES LABELS builds SKIP_REGULAR_EXPRESSION SKIPPED:)

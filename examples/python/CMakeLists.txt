@@ -14,7 +14,7 @@ set_directory_properties(PROPERTIES COMPILE_OPTIONS "")
 find_package(nanobind CONFIG REQUIRED)
 
 nanobind_add_module(samebits_python NB_SUPPRESS_WARNINGS NOMINSIZE src/forward.cpp src/import.cpp src/module.cpp src/random.cpp
-                    src/training.cpp)
+                    src/shortcuts.cpp src/training.cpp)
 set_target_properties(samebits_python PROPERTIES OUTPUT_NAME _core UNITY_BUILD ON)
 target_link_libraries(samebits_python PRIVATE samebits::dispatch)
 target_compile_options(samebits_python PRIVATE "$<$<COMPILE_LANGUAGE:CXX>:-O2;${warnings}>")

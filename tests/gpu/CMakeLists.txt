@@ -14,7 +14,7 @@ endfunction()
 
 add_device_tests(gpu_tests)
 add_test(NAME "on a GPU" COMMAND gpu_tests)
-set_tests_properties("on a GPU" PROPERTIES SKIP_REGULAR_EXPRESSION SKIPPED:)
+set_tests_properties("on a GPU" PROPERTIES LABELS builds SKIP_REGULAR_EXPRESSION SKIPPED:)
 
 add_device_tests(gpu_tests_fast_math EXCLUDE_FROM_ALL)
 target_compile_options(gpu_tests_fast_math PRIVATE --use_fast_math)

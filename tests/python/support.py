@@ -6,8 +6,6 @@ from pathlib import Path
 import numpy as np
 import torch
 
-import samebits as sb
-
 HERE = Path(__file__).parent
 ATEN_ISAS = {"avx512": "avx512", "avx2": "avx2"}
 
@@ -19,10 +17,6 @@ def bits(x):
 
 def isa_environment(isa):
     return {"SAMEBITS_ISA": isa, "ATEN_CPU_CAPABILITY": ATEN_ISAS.get(isa, "default")}
-
-
-def fast_isas():
-    return [isa for isa in sb.usable_isas() if isa != "portable"] or ["portable"]
 
 
 def run_python(*arguments, env=None, **options):

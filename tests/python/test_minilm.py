@@ -2,7 +2,7 @@
 
 import pytest
 import torch
-from support import HERE, bits, fast_isas, isa_environment, run_python
+from support import HERE, bits, isa_environment, run_python
 from torch.nn import functional as F
 from transformers import AutoModel, AutoTokenizer
 
@@ -53,7 +53,9 @@ def test_an_embedding_has_the_same_bits_alone_and_in_any_padded_batch(parts):
     torch.testing.assert_close(alone, embed(*parts, SENTENCES), atol=1e-5, rtol=0)
 
 
-@pytest.mark.parametrize("isa", [*fast_isas()[1:], "portable"])
+@pytest.mark.parametrize(
+    "isa", [*(pytest.param(isa, marks=pytest.mark.slow) for isa in sb.usable_isas()[:-1]), "portable"]
+)
 def test_an_embedding_has_the_same_bits_on_every_isa(parts, isa):
     found = run_python("-c", "import test_minilm; print(test_minilm.digest())", env=isa_environment(isa), cwd=HERE)
     assert int(found) == digest()

@@ -15,7 +15,7 @@ def test_one_process_gives_the_digest_and_another_seed_another():
     assert train() == DIGEST != train(seed=2)
 
 
-@pytest.mark.parametrize("ranks", [1, 2, 3])
+@pytest.mark.parametrize("ranks", [pytest.param(1, marks=pytest.mark.slow), pytest.param(2, marks=pytest.mark.slow), 3])
 def test_torchrun_gives_the_digest_for_any_ranks_and_loader_workers(ranks):
     launch = ["-m", "torch.distributed.run", "--standalone", "--local-addr=127.0.0.1", f"--nproc-per-node={ranks}"]
     output = run_python(*launch, HERE / "train_small.py", 0, 3, env={"GLOO_SOCKET_IFNAME": "lo"})

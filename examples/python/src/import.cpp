@@ -1,24 +1,9 @@
 #include "import.hpp"
 
+#include "exchange.hpp"
+
 namespace binding {
 namespace {
-
-/// DLPack's table of C functions, which gives a tensor in a hundredth of the time of `__dlpack__`.
-struct exchange_api {
-  std::uint32_t major;
-  std::uint32_t minor;
-  const void* unused[4];
-  int (*describe)(void* object, nb::dlpack::dltensor* out);
-  int (*current_stream)(std::int32_t device_type, std::int32_t device, void** stream);
-};
-
-const exchange_api* exchange_api_of(nb::handle object) {
-  static const nb::handle attribute = PyUnicode_InternFromString("__dlpack_c_exchange_api__");
-  const nb::object capsule = nb::getattr(object.type(), attribute, nb::none());
-  if (PyCapsule_IsValid(capsule.ptr(), "dlpack_exchange_api") == 0) return nullptr;
-  const auto* api = static_cast<const exchange_api*>(PyCapsule_GetPointer(capsule.ptr(), "dlpack_exchange_api"));
-  return api->major == 1 && api->describe != nullptr ? api : nullptr;
-}
 
 const char* name_of(dtype type) {
   return type == dtype::float32 ? "float32" : type == dtype::float64 ? "float64" : "int64";

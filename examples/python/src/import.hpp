@@ -97,6 +97,7 @@ gru_arguments gru_arguments_of(arguments& given, nb::handle x, nb::handle state,
 
 void bind_forward(nb::module_& module);
 void bind_random(nb::module_& module);
+void bind_shortcuts(nb::module_& module);
 void bind_training(nb::module_& module);
 
 }  // namespace binding

@@ -50,5 +50,6 @@ NB_MODULE(_core, module) {  // NOLINT(performance-unnecessary-value-param)
 #endif
   bind_forward(module);
   bind_random(module);
+  bind_shortcuts(module);
   bind_training(module);
 }

@@ -27,6 +27,8 @@ MOVES = _names("""
     _pack_padded_sequence _pad_packed_sequence pad_sequence
 """)
 
+VIEW_PROPERTIES = _names("T mT H mH data real")
+
 #: Functions that are no part of a model's arithmetic.
 OUTSIDE = _names("backward grad __repr__ __format__ __deepcopy__ __reduce_ex__ __setstate__ share_memory_")
 

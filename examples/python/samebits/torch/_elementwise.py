@@ -7,7 +7,7 @@ from torch import Tensor
 
 from .. import _core
 from ._errors import UnsupportedError
-from ._handlers import HANDLERS, covers, is_integral, record, require_float
+from ._handlers import HANDLERS, covers, is_integral, is_tracked, record, require_float, tensors_of
 from ._kernels import FLOATS, apply, context
 from ._sums_back import unbroadcast
 
@@ -74,7 +74,7 @@ def mul(input: Operand, other: Operand) -> Any:
     if both is None:
         return NotImplemented
     a, b = both
-    needed = [each for each, other in ((a, b), (b, a)) if isinstance(other, Tensor) and other.requires_grad]
+    needed = tensors_of(is_tracked(b) and a, is_tracked(a) and b)
     return record(apply("multiply", a, b), both, lambda g, *_: (unbroadcast(a, g, b), unbroadcast(b, g, a)), needed)
 
 
@@ -90,7 +90,7 @@ def div(input: Operand, other: Operand, *, rounding_mode: str | None = None) -> 
         share = apply("divide", g, b)
         return unbroadcast(a, share), unbroadcast(b, share, -apply("divide", a, b)) if b_learns else None
 
-    return record(apply("divide", a, b), both, rule, (b, a if b_learns else None))
+    return record(apply("divide", a, b), both, rule, tensors_of(b, b_learns and a))
 
 
 @covers("__rdiv__", "__rtruediv__")

@@ -18,7 +18,7 @@ class _Entry:
 
 
 #: By the id of a layer's first weight.
-_ENTRIES: dict[int, _Entry] = {}
+ENTRIES: dict[int, _Entry] = {}
 
 
 def freeze(model: _Model) -> _Model:
@@ -30,18 +30,16 @@ def freeze(model: _Model) -> _Model:
     for module in model.modules():
         if isinstance(module, nn.Linear | nn.GRU | nn.GRUCell):
             for weight in module.parameters(recurse=False):
-                if id(weight) not in _ENTRIES:
-                    weakref.finalize(weight, _ENTRIES.pop, id(weight))
-                _ENTRIES[id(weight)] = _Entry()
+                if id(weight) not in ENTRIES:
+                    weakref.finalize(weight, ENTRIES.pop, id(weight))
+                ENTRIES[id(weight)] = _Entry()
     return model
 
 
 def packed_for(weights: Sequence[Tensor | None], pack: Callable[..., _Packed], *arguments: object) -> _Packed | None:
     """`pack(*arguments)` from before, if the weights are frozen."""
-    entry = _ENTRIES.get(id(weights[0]))
-    if entry is None or not all(
-        w is None or (id(w) in _ENTRIES and w.is_cpu and not w.is_inference()) for w in weights
-    ):
+    entry = ENTRIES.get(id(weights[0]))
+    if entry is None or not all(w is None or (id(w) in ENTRIES and w.is_cpu and not w.is_inference()) for w in weights):
         return None
     marks: list[object] = [None if w is None else (id(w), w._version, w.data_ptr()) for w in weights]
     if marks != entry.marks:

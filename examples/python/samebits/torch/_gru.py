@@ -2,6 +2,7 @@
 
 import contextlib
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 import torch
@@ -19,6 +20,30 @@ from ._random import drop
 _FORMS = {both: _core.GruForm(both, False, False) for both in (False, True)}
 
 
+def gradients(
+    bidirectional: bool,
+    batch_first: bool,
+    lengths: Tensor | None,
+    d_out: Tensor,
+    d_last: Tensor,
+    x: Tensor,
+    first: Tensor,
+    *weights: Tensor | None,
+) -> tuple[Tensor | None, ...]:
+    """No tape was kept, so it runs the forward pass again."""
+    d_state = d_last.clone(memory_format=torch.contiguous_format)
+    dx = x.new_empty(x.shape) if x.requires_grad else None
+    with contextlib.ExitStack() as stack:
+        shapes = (None if w is None or w.dim() == 1 else (w.shape[0], w.shape[1]) for w in weights)
+        sums = [
+            stack.enter_context(sums_for(w, "a weight of gru", shape)) for w, shape in zip(weights, shapes, strict=True)
+        ]
+        _core.gru_backward(
+            context(), x, first.clone(), weights, batch_first, _FORMS[bidirectional], lengths, d_out, d_state, dx, sums
+        )
+    return dx, d_state, *(None if w is None else zeros_for(w) for w in weights)
+
+
 def _run(
     x: Tensor,
     first: Tensor,
@@ -27,33 +52,18 @@ def _run(
     batch_first: bool,
     lengths: Tensor | None = None,
 ) -> Any:
-    """`weights` has four for each pass. No tape is kept: a backward pass runs the forward pass again."""
+    """`weights` has four for each pass."""
     require_float("gru", x)
     form = _FORMS[bidirectional]
     last = (first.detach() if first.requires_grad else first).clone()
-    out = x.new_empty((*x.shape[:-1], first.shape[-1] * (2 if bidirectional else 1)))
-    packed = _frozen.packed_for(weights, _core.PackedGru, weights, form)
-    if packed is None:
-        _core.gru(context(), x, last, weights, out, batch_first, form, lengths)
-    else:
+    *lead, _ = x.shape
+    out = x.new_empty(*lead, first.shape[-1] * (2 if bidirectional else 1))
+    if _frozen.ENTRIES and (packed := _frozen.packed_for(weights, _core.PackedGru, weights, form)):
         packed(context(), x, last, out, batch_first, lengths)
-
-    def rule(d_out: Tensor, d_last: Tensor, *_: Tensor) -> tuple[Tensor | None, ...]:
-        d_state = d_last.clone(memory_format=torch.contiguous_format)
-        dx = x.new_empty(x.shape) if x.requires_grad else None
-        with contextlib.ExitStack() as stack:
-            shapes = (None if w is None or w.dim() == 1 else (w.shape[0], w.shape[1]) for w in weights)
-            sums = [
-                stack.enter_context(sums_for(w, "a weight of gru", shape))
-                for w, shape in zip(weights, shapes, strict=True)
-            ]
-            _core.gru_backward(
-                context(), x, first.clone(), weights, batch_first, form, lengths, d_out, d_state, dx, sums
-            )
-        return dx, d_state, *(None if w is None else zeros_for(w) for w in weights)
-
+    else:
+        _core.gru(context(), x, last, weights, out, batch_first, form, lengths)
     inputs = (x, first, *weights)
-    return record((out, last), inputs, rule, inputs)
+    return record((out, last), inputs, partial(gradients, bidirectional, batch_first, lengths), inputs)
 
 
 def _with_biases(params: Sequence[Tensor], has_biases: bool) -> Sequence[Tensor | None]:
@@ -105,7 +115,8 @@ def _packed(
 
 @covers("gru")
 def gru(*args: Any) -> Any:
-    return _packed(*args) if isinstance(args[2], Tensor) else _padded(*args)
+    # The fourth is has_biases, or for a packed sequence the weights.
+    return _packed(*args) if isinstance(args[3], (list, tuple)) else _padded(*args)
 
 
 @covers("gru_cell")

@@ -5,6 +5,7 @@ from typing import Any, TypeAlias, TypeVar
 
 import torch
 from torch import Tensor
+from torch._C import _any_requires_grad  # type: ignore[attr-defined]
 
 from . import _batch
 from ._errors import UnsupportedError
@@ -37,19 +38,20 @@ def is_integral(x: Tensor) -> bool:
     return not x.dtype.is_floating_point and not x.dtype.is_complex
 
 
+def tensors_of(*values: object) -> tuple[Tensor | None, ...]:
+    return tuple(each if isinstance(each, Tensor) else None for each in values)
+
+
 def is_tracked(*inputs: object) -> bool:
-    return torch.is_grad_enabled() and any(isinstance(each, Tensor) and each.requires_grad for each in inputs)
+    return torch.is_grad_enabled() and _any_requires_grad(*inputs)
 
 
 class Samebits(torch.autograd.Function):
     """Attaches a rule to results that are computed already."""
 
     @staticmethod
-    def forward(ctx: Any, parts: tuple[Any, Rule, Sequence[Any]], *inputs: Any) -> Any:
-        out, ctx.rule, saved = parts
-        ctx.rows = _batch.current.rows
-        ctx.parameters = [each for each in inputs if isinstance(each, torch.nn.Parameter)]
-        ctx.save_for_backward(*(each if isinstance(each, Tensor) else None for each in saved))
+    def forward(ctx: Any, parts: tuple[Any, ...], *_: Any) -> Any:
+        out, ctx.to_save, ctx.kept = parts
         return out
 
     @staticmethod
@@ -60,24 +62,29 @@ class Samebits(torch.autograd.Function):
         saved = ctx.saved_tensors
         if not gradients[0].is_cpu:
             raise UnsupportedError("samebits does not cover a backward pass on a GPU")
-        outer, _batch.current.rows = _batch.current.rows, ctx.rows
+        rule, inputs, rows, is_same = ctx.kept
+        # A hook on saved tensors hands out copies, which would not lead to the parameters.
+        saved = inputs if is_same else saved
+        outer, _batch.current.rows = _batch.current.rows, rows
         try:
             with torch._C.DisableTorchFunction(), torch._C._DisableTorchDispatch():
-                for parameter in ctx.parameters:
-                    if parameter.requires_grad:
-                        gradient_of(parameter).pending()
-                results = ctx.rule(*gradients, *saved)
+                for each in inputs:
+                    if isinstance(each, torch.nn.Parameter) and each.requires_grad:
+                        gradient_of(each).pending()
+                results = rule(*gradients, *saved)
         finally:
             _batch.current.rows = outer
         if not torch._C._autograd._get_current_graph_task_keep_graph():
             # It holds the activations.
-            del ctx.rule
+            del ctx.kept
         return None, *results
 
 
-def record(out: Any, inputs: Sequence[object], rule: Rule, saved: Sequence[object] = ()) -> Any:
+def record(out: Any, inputs: Sequence[object], rule: Rule, saved: tuple[Tensor | None, ...] = ()) -> Any:
     """`rule(*gradients of out, *saved)` gives a gradient or None for each input. What it reads must be in `saved`.
 
     `out` is a new tensor, or a tuple of them. The rule must not hold it, which would be a cycle.
     """
-    return Samebits.apply((out, rule, saved), *inputs) if is_tracked(*inputs) else out
+    if torch.is_grad_enabled() and _any_requires_grad(*inputs):
+        return Samebits.apply((out, saved, (rule, inputs, _batch.current.rows, saved is inputs)), *inputs)
+    return out

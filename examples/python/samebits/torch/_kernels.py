@@ -12,12 +12,12 @@ FLOATS = (torch.float32, torch.float64)
 
 
 @cache
-def _context_with(threads: int) -> _core.Context:
+def context_with(threads: int) -> _core.Context:
     return _core.Context(threads=threads)
 
 
 def context() -> _core.Context:
-    return _context_with(torch.get_num_threads())
+    return context_with(torch.get_num_threads())
 
 
 def apply(name: str, *inputs: Tensor | float) -> Tensor:

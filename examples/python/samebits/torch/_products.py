@@ -19,24 +19,26 @@ def product(a: Tensor, b: Tensor) -> Tensor:
     return out
 
 
+def linear_gradients(g: Tensor, x: Tensor, weight: Tensor, bias: Tensor | None) -> tuple[Tensor | None, ...]:
+    dx = product(g, weight) if x.requires_grad else None
+    return dx, add_products(weight, "the weight of linear", g, x), unbroadcast(bias, g)
+
+
 @covers("linear")
 def linear(input: Tensor, weight: Tensor, bias: Tensor | None = None) -> Any:
     require_float("linear", input)
-    if weight.dim() != 2 or (bias is not None and bias.shape != weight.shape[:1]):
+    *lead, _ = input.shape
+    *outputs, _ = weight.shape
+    if len(outputs) != 1 or (bias is not None and [*bias.shape] != outputs):
         out = matmul(input, weight.t())
         return out if bias is None else add(out, bias)
-    out = input.new_empty((*input.shape[:-1], weight.shape[0]))
-    packed = _frozen.packed_for((weight, bias), _core.PackedLinear, weight, bias)
-    if packed is None:
-        _core.linear(context(), "blocked", input, weight, bias, out)
-    else:
+    out = input.new_empty(lead + outputs)
+    if _frozen.ENTRIES and (packed := _frozen.packed_for((weight, bias), _core.PackedLinear, weight, bias)):
         packed(context(), input, out)
-
-    def rule(g: Tensor, *_: Tensor) -> tuple[Tensor | None, ...]:
-        dx = product(g, weight) if input.requires_grad else None
-        return dx, add_products(weight, "the weight of linear", g, input), unbroadcast(bias, g)
-
-    return record(out, (input, weight, bias), rule, (input, weight))
+    else:
+        _core.linear(context(), "blocked", input, weight, bias, out)
+    inputs = (input, weight, bias)
+    return record(out, inputs, linear_gradients, inputs)
 
 
 def _within_samples(operand: Tensor, left: Tensor, right: Tensor) -> Tensor | None:

@@ -1,0 +1,83 @@
+// DLPack's table of C functions, which passes tensors far faster than `__dlpack__` does.
+#pragma once
+
+#include <nanobind/ndarray.h>
+
+#include <memory>
+
+#include "array.hpp"
+
+namespace binding {
+
+namespace nb = nanobind;
+
+struct managed_tensor {
+  std::uint32_t major = 1;
+  std::uint32_t minor = 0;
+  void* manager = nullptr;
+  void (*deleter)(managed_tensor* self) = nullptr;
+  std::uint64_t flags = 0;
+  nb::dlpack::dltensor tensor;
+};
+
+struct exchange_api {
+  std::uint32_t major;
+  std::uint32_t minor;
+  const void* unused[3];
+  int (*adopt)(managed_tensor* tensor, void** object);
+  int (*describe)(void* object, nb::dlpack::dltensor* out);
+  int (*current_stream)(std::int32_t device_type, std::int32_t device, void** stream);
+};
+
+/// Null if the object's type has none.
+inline const exchange_api* exchange_api_of(nb::handle object) {
+  static const nb::handle attribute = PyUnicode_InternFromString("__dlpack_c_exchange_api__");
+  const nb::object capsule = nb::getattr(object.type(), attribute, nb::none());
+  if (PyCapsule_IsValid(capsule.ptr(), "dlpack_exchange_api") == 0) return nullptr;
+  const auto* api = static_cast<const exchange_api*>(PyCapsule_GetPointer(capsule.ptr(), "dlpack_exchange_api"));
+  return api->major == 1 && api->describe != nullptr ? api : nullptr;
+}
+
+/// A dense array on the CPU, until a tensor takes it over.
+class new_array {
+ public:
+  /// With the dtype and the shape of `like`, but for the last axis.
+  new_array(const array& like, index_t width) : owned_(new owned{{}, like}) {
+    array& a = owned_->values;
+    a.name = "out";
+    a.data = nullptr;
+    a.shape[a.rank - 1] = width;
+    index_t size = 1;
+    for (int axis = a.rank - 1; axis >= 0; --axis) {
+      a.strides[axis] = size;
+      if (__builtin_mul_overflow(size, std::max<index_t>(a.shape[axis], 1), &size) || size >> 48 != 0)
+        throw std::bad_alloc();
+    }
+    a.data = static_cast<char*>(::operator new(static_cast<std::size_t>(size * a.element_bytes()), alignment));
+  }
+
+  const array& values() const { return owned_->values; }
+
+  nb::object hand_over(const exchange_api& api) {
+    array& a = owned_->values;
+    owned_->tensor = {a.data,  {nb::device::cpu::value, 0},
+                      a.rank,  a.type == dtype::float32 ? nb::dtype<float>() : nb::dtype<double>(),
+                      a.shape, a.strides};
+    owned_->deleter = [](managed_tensor* self) { delete static_cast<owned*>(self); };
+    void* object = nullptr;
+    if (api.adopt(owned_.release(), &object) != 0) throw nb::python_error();
+    return nb::steal(static_cast<PyObject*>(object));
+  }
+
+ private:
+  static constexpr std::align_val_t alignment{64};
+
+  struct owned : managed_tensor {
+    array values;
+    ~owned() { ::operator delete(values.data, alignment); }
+  };
+
+  std::unique_ptr<owned> owned_;
+};
+
+}  // namespace binding

@@ -1,0 +1,121 @@
+// The front of invariant()'s __torch_function__. A small model spends most of its time in Python's frames, so the usual
+// forms of its calls are answered here. Whatever else, errors included, goes to the handlers in Python.
+#include "calls.hpp"
+#include "exchange.hpp"
+#include "import.hpp"
+
+namespace binding {
+namespace {
+
+/// The fields of samebits.torch._shortcuts.Parts.
+enum class part : unsigned char {
+  general,
+  queries,
+  linear_function,
+  linear_rule,
+  gru_function,
+  gru_rules,
+  record,
+  context
+};
+
+PyObject* part_of(nb::handle parts, part which) { return PyTuple_GET_ITEM(parts.ptr(), static_cast<int>(which)); }
+
+class shortcut {
+ public:
+  shortcut(nb::handle parts, nb::handle args) : parts_(parts), args_(args) {}
+
+  nb::handle get(part which) const { return part_of(parts_, which); }
+
+  /// Null if there is no short way.
+  nb::object operator()(nb::handle function) const try {
+    const auto count = PyTuple_GET_SIZE(args_.ptr());
+    const bool is_linear = function.is(get(part::linear_function)) && count == 3;
+    const bool is_gru = function.is(get(part::gru_function)) && count == 9 && arg(3).is(Py_True);
+    const exchange_api* const api = is_linear || is_gru ? exchange_api_of(arg(0)) : nullptr;
+    const nb::object ctx =
+        api == nullptr ? nb::none() : get(part::context)(is_linear ? nb::borrow(arg(1)) : nb::object(arg(2)[0]));
+    if (ctx.is_none()) return {};
+    return is_linear ? linear(nb::cast<const sb::context&>(ctx), *api) : gru(nb::cast<const sb::context&>(ctx), *api);
+  } catch (const std::invalid_argument&) {
+    return {};
+  } catch (const type_error&) {
+    return {};
+  }
+
+ private:
+  nb::handle arg(Py_ssize_t i) const { return PyTuple_GET_ITEM(args_.ptr(), i); }
+
+  nb::object linear(const sb::context& ctx, const exchange_api& api) const {
+    auto given = arguments::for_cpu();
+    const array all[] = {given.in("x", arg(0)), given.in("weight", arg(1)), given.optional_in("bias", arg(2))};
+    if (all[0].rank == 0 || all[1].rank != 2 || (all[2].given() && all[2].size() == 0)) return {};
+    new_array out(all[0], all[1].shape[0]);
+    released([&] { calls<sb::context>(ctx).linear("blocked", all[0], all[1], all[2], out.values()); });
+    return get(part::record)(out.hand_over(api), args_, get(part::linear_rule), args_);
+  }
+
+  /// The arguments are x, the state, the weights, has_biases, layers, dropout, train, bidirectional and batch_first.
+  nb::object gru(const sb::context& ctx, const exchange_api& api) const {
+    if (PyObject_IsTrue(arg(5).ptr()) != 0 && !arg(6).is(Py_False)) return {};
+    const bool both = arg(7).is(Py_True);
+    const bool batch_first = arg(8).is(Py_True);
+    auto given = arguments::for_cpu();
+    const array x = given.in("x", arg(0));
+    const array first = given.in("state", arg(1));
+    if (x.rank != 3 || first.rank != 3) return {};
+    new_array last(first, first.back(1));
+    new_array out(x, first.back(1) * (both ? 2 : 1));
+    const auto by_time = [&](const array& a) { return batch_first ? swap_outer_axes(a) : a; };
+    const gru_arguments all = {by_time(x), last.values(), by_time(out.values()), given.gru_weights(arg(2)), {both}};
+    released_with_type(x.type, [&]<class T>(T) {
+      // Times 1, which changes no bit that the GRU would not.
+      sb::multiply(ctx, first.sequence<T>(), 1, all.state.sequence<T>());
+      calls<sb::context>(ctx).gru(all);
+    });
+    const nb::object inputs = nb::make_tuple(arg(0), arg(1)) + nb::tuple(arg(2));
+    return get(part::record)(nb::make_tuple(out.hand_over(api), last.hand_over(api)), inputs,
+                             get(part::gru_rules)[both ? 1 : 0][batch_first ? 1 : 0], inputs);
+  }
+
+  nb::handle parts_;
+  nb::handle args_;
+};
+
+/// Takes the mode, the function, the types, the arguments, and perhaps the keywords.
+PyObject* torch_function(PyObject* parts, PyObject* const* given, Py_ssize_t count) {
+  const bool is_plain =
+      (count == 4 || (count == 5 && PyObject_Not(given[4]) == 1)) && PyTuple_CheckExact(given[3]) != 0;
+  if (is_plain) {
+    if (PySet_Contains(part_of(parts, part::queries), given[1]) == 1) return PyObject_Call(given[1], given[3], nullptr);
+    if (PyErr_Occurred() != nullptr) return nullptr;
+    try {
+      if (nb::object result = shortcut(parts, given[3])(given[1]); result.is_valid()) return result.release().ptr();
+    } catch (nb::python_error& error) {
+      error.restore();
+      return nullptr;
+    } catch (const std::exception& error) {
+      PyErr_SetString(dynamic_cast<const std::bad_alloc*>(&error) != nullptr ? PyExc_MemoryError : PyExc_RuntimeError,
+                      error.what());
+      return nullptr;
+    }
+  }
+  return PyObject_Vectorcall(part_of(parts, part::general), given, static_cast<std::size_t>(count), nullptr);
+}
+
+nb::object with_shortcuts(const nb::tuple& parts) {
+  if (parts.size() != static_cast<std::size_t>(part::context) + 1)
+    throw std::invalid_argument("parts has another length than _shortcuts.Parts");
+  static PyMethodDef method = {"__torch_function__",
+                               reinterpret_cast<PyCFunction>(reinterpret_cast<void (*)()>(torch_function)),
+                               METH_FASTCALL, nullptr};
+  const nb::object function = nb::steal(PyCFunction_New(&method, parts.ptr()));
+  if (!function.is_valid()) throw nb::python_error();
+  return nb::steal(PyInstanceMethod_New(function.ptr()));
+}
+
+}  // namespace
+
+void bind_shortcuts(nb::module_& module) { define(module, "with_shortcuts", with_shortcuts); }
+
+}  // namespace binding
