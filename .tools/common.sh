@@ -4,10 +4,20 @@
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 build_root=${SAMEBITS_BUILD_DIR:-$root/.build}
 
+# alone NAME COMMAND... lets two scripts at once install the same kind of thing.
+alone() {
+  mkdir -p "$build_root"
+  {
+    if command -v flock >/dev/null; then flock 9; fi
+    "${@:2}"
+  } 9>"$build_root/$1.lock"
+}
+
 say() { echo "samebits: $*" >&2; }
 
 # need_debian PACKAGE=PROOF... installs each package whose proof, a command, a /file or a <header>, is missing.
-need_debian() {
+need_debian() { alone apt install_debian "$@"; }
+install_debian() {
   local missing=() item proof
   for item in "$@"; do
     proof=${item#*=}
@@ -31,7 +41,8 @@ need_debian() {
 }
 
 # need_conda NAME PACKAGE... installs the packages in $build_root/conda/NAME. It fails if it cannot.
-need_conda() {
+need_conda() { alone conda install_conda "$@"; }
+install_conda() {
   local prefix=$build_root/conda/$1 tool
   shift
   [[ -f $prefix/.packages && $(<"$prefix/.packages") == "$*" ]] && return 0
@@ -53,7 +64,9 @@ need_toolchain() {
 need_test_libraries() {
   need_debian 'catch2=<catch2/catch.hpp>' 'libboost-dev=<boost/multiprecision/cpp_bin_float.hpp>' \
     'nlohmann-json3-dev=<nlohmann/json.hpp>' 'libtbb-dev=<oneapi/tbb.h>' \
-    libboost-context-dev=/usr/share/doc/libboost-context-dev
+    libboost-context-dev=/usr/share/doc/libboost-context-dev 'libeigen3-dev=<eigen3/Eigen/Core>' \
+    libopenblas-serial-dev=/usr/share/doc/libopenblas-serial-dev
+  need_conda mdspan mdspan || true
 }
 
 need_mpi() {
@@ -78,7 +91,8 @@ allow_local_ranks() {
 }
 
 # Sets $python to that of an environment in the build folder, with .tools/requirements.txt. uv installs it faster than pip.
-need_python() {
+need_python() { alone python install_python; }
+install_python() {
   local prefix=$build_root/venv
   python=$prefix/bin/python
   cmp -s "$root/.tools/requirements.txt" "$prefix/requirements.txt" && return 0
@@ -105,8 +119,8 @@ configure() {
   return 1
 }
 
-# build NAME [TARGET] keeps standard output for the program that is then run.
-build() { cmake --build "$build_root/$1" --parallel "$(nproc)" --target "${2:-all}" >&2; }
+# build NAME [TARGET...] keeps standard output for the program that is then run.
+build() { cmake --build "$build_root/$1" --parallel "$(nproc)" --target "${2:-all}" "${@:3}" >&2; }
 
 # build_python_package NAME CMAKE_ARGUMENT... builds it in $build_root/NAME, and lets $python find it there.
 build_python_package() {

@@ -25,8 +25,8 @@ if(MPI_FOUND AND ZLIB_FOUND)
 endif()
 
 add_executable(tradeoff_report tradeoff/cases.cpp tradeoff/column.cpp tradeoff/gru_cases.cpp tradeoff/main.cpp
-               tradeoff/numbers.cpp tradeoff/plot.cpp tradeoff/report.cpp tradeoff/table.cpp tradeoff/text.cpp)
-samebits_compile_together(tradeoff_report 9)
+               tradeoff/npy_column.cpp tradeoff/numbers.cpp tradeoff/plot.cpp tradeoff/report.cpp tradeoff/table.cpp tradeoff/text.cpp)
+samebits_compile_together(tradeoff_report 10)
 target_link_libraries(tradeoff_report PRIVATE bench_support nlohmann_json::nlohmann_json)
 
 add_executable(peers peers.cpp exact_product_rows.cpp function_rows.cpp gru_rows.cpp product_rows.cpp report.cpp
@@ -70,6 +70,9 @@ add_peer(sleef sleef.h sleef)
 
 find_path(SAMEBITS_EIGEN Eigen/Core HINTS ${SAMEBITS_PEERS}/include PATH_SUFFIXES eigen3 NO_CACHE)
 if(SAMEBITS_EIGEN)
+  add_executable(interop interop.cpp)
+  target_include_directories(interop SYSTEM PRIVATE ${SAMEBITS_EIGEN} ${SAMEBITS_MDSPAN}/include)
+  target_link_libraries(interop PRIVATE bench_support samebits::c nlohmann_json::nlohmann_json)
   add_part(eigen_without_flags builds/eigen_without_flags.cpp)
   add_part(peer_eigen peers/eigen.cpp)
   target_include_directories(eigen_without_flags SYSTEM PRIVATE ${SAMEBITS_EIGEN})
@@ -81,3 +84,10 @@ if(SAMEBITS_EIGEN)
   target_link_libraries(peer_eigen PUBLIC OpenMP::OpenMP_CXX)
   target_link_libraries(tradeoff_report PRIVATE peer_eigen)
 endif()
+
+# Each case once, which checks that the benchmarks run and that the peers compute what we do.
+set(quickly --out report --benchmark_repetitions=1 --benchmark_min_time=0.001)
+add_test(NAME "the benchmark runs" COMMAND peers ${quickly} "--benchmark_filter=( 64| 1000|10 steps, batch 1|calls)/")
+add_test(NAME "the trade-off report runs" COMMAND sh -c "seq 100 | \"$@\" >report.txt && grep 'exact sum in double is 5050$' report.txt"
+                                                  sh $<TARGET_FILE:tradeoff_report> /dev/stdin ${quickly})
+set_tests_properties("the benchmark runs" "the trade-off report runs" PROPERTIES LABELS builds)

@@ -7,6 +7,8 @@ endforeach()
 find_package(nlohmann_json 3 QUIET)
 if(nlohmann_json_FOUND)
   target_link_libraries(pronounce PRIVATE nlohmann_json::nlohmann_json)
+  add_executable(run_gru weights/run_gru.cpp)
+  target_link_libraries(run_gru PRIVATE samebits::dispatch nlohmann_json::nlohmann_json)
 endif()
 
 set(MPI_CXX_SKIP_MPICXX ON)

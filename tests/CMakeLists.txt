@@ -7,6 +7,7 @@ include(Catch)
 
 set(SAMEBITS_DATA_DIR "${PROJECT_SOURCE_DIR}/../shared/data" CACHE PATH "Public data sets; tests skip those absent")
 set(SAMEBITS_NEW_XSIMD "" CACHE PATH "A prefix with xsimd 14, tested beside the installed version")
+set(SAMEBITS_MDSPAN "" CACHE PATH "A prefix with the reference implementation of mdspan")
 
 include_directories(.)
 target_compile_options(samebits_dispatch PRIVATE ${warnings})
@@ -25,7 +26,7 @@ target_compile_definitions(test_support PUBLIC SAMEBITS_DISPATCH SAMEBITS_TESTS_
 target_compile_options(test_support PUBLIC -ffp-contract=off)
 set_source_files_properties(reference/exact.cpp reference/functions.cpp PROPERTIES COMPILE_OPTIONS -O2)
 
-set(report_sources column numbers plot report table text)
+set(report_sources column npy_column numbers plot report table text)
 list(TRANSFORM report_sources REPLACE ".+" "../bench/tradeoff/\\0.cpp")
 
 # The cases are compiled once, with the sanitizers, and linked with three sets of kernels.
@@ -33,9 +34,10 @@ add_library(test_cases OBJECT
   accumulators_test.cpp attention_test.cpp conformance_test.cpp context_test.cpp exact_products_test.cpp gemm_test.cpp
   gru_calls_test.cpp gru_test.cpp interop/executors_test.cpp io/safetensors_test.cpp lanes_test.cpp linear_test.cpp
   math_test.cpp models_test.cpp rows_test.cpp statistics_test.cpp sum_test.cpp support/workload.cpp threads_test.cpp
-  tradeoff_test.cpp views_test.cpp ${report_sources} io/checkpoint_test.cpp training/calls_test.cpp
+  tradeoff_test.cpp views_test.cpp ${report_sources} io/checkpoint_test.cpp compare_test.cpp interop/gru_layouts_test.cpp
+  io/npy_test.cpp training/calls_test.cpp
   training/differences_test.cpp training/random_test.cpp training/reference_test.cpp)
-samebits_compile_together(test_cases 11)
+samebits_compile_together(test_cases 12)
 target_include_directories(test_cases PRIVATE ../bench)
 target_link_libraries(test_cases PUBLIC test_support)
 target_compile_options(test_cases PRIVATE -Og ${sanitizers})
@@ -49,7 +51,11 @@ if(TBB_FOUND)
   target_compile_definitions(test_cases PRIVATE HAS_TBB)
 endif()
 
-samebits_add_dispatch_library(sanitized_kernels)
+# The kernels are the same for all ISAs but for their lanes, so one of vectors will do. The others come from the usual library.
+samebits_dispatch_sources(kernel_sources)
+list(FILTER kernel_sources INCLUDE REGEX "portable|avx2|neon")
+add_library(sanitized_kernels OBJECT ${kernel_sources})
+target_link_libraries(sanitized_kernels PRIVATE samebits::samebits)
 # These checks would triple the compile time, and have nothing to find in the lanes' small values.
 target_compile_options(sanitized_kernels PRIVATE -Og ${sanitizers} -fno-sanitize=null,alignment,object-size,vptr,pointer-overflow
                        -fno-sanitize-address-use-after-scope)
@@ -67,7 +73,7 @@ function(add_suite name prefix selection)
   catch_discover_tests(${name} TEST_PREFIX "${prefix}" TEST_SPEC "${selection}" PROPERTIES SKIP_REGULAR_EXPRESSION SKIPPED:)
 endfunction()
 add_suite(unit_tests "" "*" test_cases usable_contexts samebits::dispatch)
-add_suite(sanitized_tests "sanitized kernels: " "[kernels]" test_cases usable_contexts sanitized_kernels)
+add_suite(sanitized_tests "sanitized kernels: " "[kernels]" test_cases usable_contexts sanitized_kernels samebits::dispatch)
 add_suite(emulated_tests "emulated avx512: " "[kernels]" test_cases emulated_kernels samebits::dispatch)
 
 add_library(race_kernels OBJECT support/race_contexts.cpp)
@@ -85,6 +91,9 @@ samebits_compile_together(slow_tests 3)
 target_compile_options(slow_tests PRIVATE -O2)
 target_link_libraries(slow_tests PRIVATE test_support usable_contexts samebits::dispatch)
 catch_discover_tests(slow_tests PROPERTIES LABELS slow TIMEOUT 7200)
+
+add_executable(convert EXCLUDE_FROM_ALL io/convert.cpp)
+target_link_libraries(convert PRIVATE samebits_headers nlohmann_json::nlohmann_json)
 
 add_executable(report_isas support/report_isas.cpp)
 target_link_libraries(report_isas PRIVATE samebits::dispatch)
@@ -111,6 +120,7 @@ function(add_script name label)
                                             ENVIRONMENT NEW_XSIMD=${SAMEBITS_NEW_XSIMD})
 endfunction()
 
+add_subdirectory(interop)
 add_subdirectory(mpi)
 
 set(work ${CMAKE_CURRENT_BINARY_DIR}/builds)
@@ -126,6 +136,9 @@ add_script("PTX audit: sm_80, fast math" slow gpu/audit ${work}/sm_80_fast sm_80
 add_script("PTX audit: sm_90, fast math" builds gpu/audit ${work}/sm_90_fast sm_90 --use_fast_math)
 add_script("the register tiles do not spill" code builds/spills $<TARGET_FILE:samebits_dispatch>
            ${CMAKE_CXX_COMPILER_ID}-${CMAKE_CXX_COMPILER_VERSION})
+foreach(parser accumulator column npy safetensors)
+  add_script("fuzzing: ${parser}" slow fuzz/run ${work}/fuzz ${parser} 20)
+endforeach()
 add_script("planted faults are noticed" slow slow/planted_faults ${work}/faults)
 if(SAMEBITS_EXAMPLES)
   add_script("the main example, and SAMEBITS_ISA" examples builds/environment $<TARGET_FILE:batches>)

@@ -24,4 +24,7 @@ struct column {
 /// Every line is a value, or is counted in the account. Anything else throws, naming the line and the cause.
 column read_column(const std::string& bytes, const column_choice& choice);
 
+/// All the elements of a .npy file of floating-point values, or a matrix's column by its number.
+column read_npy_column(const std::string& path, const column_choice& choice);
+
 }  // namespace tradeoff

@@ -114,7 +114,7 @@ void run(const options& o) {
                          : "; Eigen " + bench::peers()[0].version.substr(0, bench::peers()[0].version.find(';'));
   std::cout << results.machine << std::endl;  // NOLINT(performance-avoid-endl): progress goes to the other stream.
   if (o.file) {
-    const column given = read_file(*o.file, o.choice);
+    const column given = o.file->ends_with(".npy") ? read_npy_column(*o.file, o.choice) : read_file(*o.file, o.choice);
     results.source = {*o.file, given.name, given.account};
     std::cout.precision(17);
     std::cout << printable(*o.file + ", " + given.name + ": " + given.account) << "\nTheir exact sum in double is "

@@ -3,6 +3,7 @@
 
 #include "samebits/accumulators.hpp"
 #include "samebits/attention.hpp"
+#include "samebits/compare.hpp"
 #include "samebits/context.hpp"
 #include "samebits/digest.hpp"
 #include "samebits/exact_matrix.hpp"

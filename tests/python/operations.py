@@ -68,7 +68,7 @@ OPERATIONS = {
     "matrix vector": lambda x, p: torch.mv(x[:, 0], p.v)[:, None] + x @ p.v + p.v @ x.mT,
     "mm": lambda x, p: (
         torch.mm(p.w, x[:, 0].t()).t()
-        + torch.addmm(p.v, x[:, 1], p.w)
+        + torch.addmm(p.v, mat2=p.w, mat1=x[:, 1])
         + torch.addmm(p.row, x[:, 2], p.w, beta=2, alpha=3)
     ),
     "bmm": lambda x, p: torch.baddbmm(p.s, x, x.mT, alpha=0.5).bmm(x),
@@ -111,6 +111,7 @@ OPERATIONS = {
     ),
     "statistics": lambda x, p: (
         x.var(1)
+        + (x**0).std(1)
         + x.std(1, correction=0)
         + x.norm(dim=1)
         + torch.linalg.vector_norm(x, 1, 1)
@@ -126,6 +127,9 @@ OPERATIONS = {
         p.w[x.argmax(2)] * x[:, [4, 0, 2, 1, 3]] + p.v.index_select(0, x.argmin(2).flatten()).view(-1, 5, 1)
     ),
     "expand": lambda x, p: torch.cat([p.row.expand(len(x), 1, 8).exp(), p.v.repeat(len(x), 2, 1), x], 1) * x[:, :1],
+    "a parameter for each sample": lambda x, p: (
+        torch.stack([p.v] * len(x)) * x[:, 0] + torch.cat([p.w[int(i)][None] for i in labels_of(x)])
+    ),
     "gru": lambda x, p: p.gru(x)[0],
     "gru with a learned state": lambda x, p: p.plain_gru(x.transpose(0, 1), p.v.expand(1, len(x), 8).contiguous())[1][
         0

@@ -207,6 +207,7 @@ WIDE = np.ones((2, 3, 2, 3, 2), np.float32)[:, ::2, :, ::2]
         ),
         (TypeError, "weight", lambda: sb.linear(torch.ones(2, 3), torch.ones(2, 3).to_sparse())),
         ((TypeError, ValueError), "weight", lambda: sb.linear(torch.ones(2, 3), torch.ones(2, 3, device="meta"))),
+        (ValueError, "x is negated lazily", lambda: sb.exp(torch.ones(2, dtype=torch.cfloat).conj().imag)),
         (ValueError, "out is read-only", lambda: sb.exp(X, out=np.broadcast_to(X, X.shape))),
         (ValueError, "out has the shape", lambda: sb.exp(X, out=X.T.copy())),
         (ValueError, "out requires a gradient", lambda: sb.exp(X, out=torch.ones(2, 3, requires_grad=True))),

@@ -9,8 +9,10 @@ import torch
 from support import bits
 from torch import nn
 from torch.nn import functional as F
+from torch.utils.checkpoint import checkpoint
 
-from samebits.torch import UnsupportedError, batch, invariant
+import samebits as sb
+from samebits.torch import UnsupportedError, batch, freeze, invariant
 
 
 def test_a_gradient_is_the_real_sum_rounded_once_until_it_is_cleared():
@@ -87,8 +89,8 @@ def test_dropout_belongs_to_the_sample_and_the_layer():
     assert bits(masks([5, 2, 8], axis=1)) == bits(whole)
     others = [whole[0, 0], whole[0, 1], whole[1, 0], masks([5], epoch=1)[0, 0], masks([5], seed=1)[0, 0]]
     assert len(set(map(bits, others))) == len(others)
-    with pytest.raises(ValueError, match="has the batch's 2 samples"), invariant(), batch([1, 2], 2, 0):
-        F.dropout(torch.ones(3, 5))
+    with pytest.raises(UnsupportedError, match="does not have the batch's 2 samples"), invariant(), batch([1, 2], 2, 0):
+        F.dropout(torch.ones(4, 2))
 
 
 def test_dropout_inside_a_gru_and_attention_belongs_to_the_sample():
@@ -103,6 +105,54 @@ def test_dropout_inside_a_gru_and_attention_belongs_to_the_sample():
     assert bits(run([2])) == bits(whole[:, 2:])
     model.eval()
     assert bits(run([2])) != bits(whole[:, 2:])
+
+
+def test_random_numbers_in_a_batch_belong_to_the_samples_whatever_their_padding():
+    attention = nn.MultiheadAttention(4, 2, dropout=0.5, batch_first=True)
+    x = torch.randn(4, 4, 4)
+
+    def run(ids, steps):
+        own, hidden = x[ids, :steps], (torch.arange(steps) >= 3).expand(len(ids), -1)
+        with invariant(), batch(ids, 4, 0):
+            attended = [attention(own, own, own, hidden, need_weights=need)[0] for need in (True, False)]
+            return torch.stack([*attended, torch.randn_like(own), torch.rand(own.shape), F.dropout1d(own)], 1)[:, :, :3]
+
+    assert bits(run([3, 1], 3)) == bits(run([0, 1, 2, 3], 4)[[3, 1]])
+    for refused in (lambda: torch.randint(9, (1,)), lambda: torch.rand(())):
+        with pytest.raises(UnsupportedError), invariant(), batch([0], 1, 0):
+            refused()
+
+
+def test_a_mean_over_the_samples_is_global_or_refused():
+    x = torch.full((1, 1), 3.0, requires_grad=True)
+    with invariant(), batch([5], 9, 0):
+        assert F.mse_loss(x.squeeze(), torch.zeros(())) == 1
+        for refused in (lambda: x.squeeze().mean(), lambda: x.mean(0)):
+            with pytest.raises(UnsupportedError, match="a mean over the samples"):
+                refused()
+
+
+def test_a_view_of_a_leaf_has_its_own_gradient_where_that_is_asked_for():
+    x = torch.ones(4, requires_grad=True)
+    with invariant():
+        view = x[:, None]
+        loss = (view * X).sum()
+    assert torch.autograd.grad(loss, view, retain_graph=True)[0].tolist() == [[3]] * 4
+    view.register_hook(lambda g: 2 * g)
+    loss.backward()
+    assert x.grad.tolist() == [6] * 4
+
+
+def test_a_frozen_model_can_still_be_trained_and_watched():
+    layer = freeze(nn.Linear(3, 2))
+    seen = []
+    layer.register_full_backward_hook(lambda *given: seen.append(given))
+    with invariant():
+        layer(X.clone().requires_grad_()).sum().backward()
+    torch.optim.Adam(layer.parameters(), fused=True).step()
+    with invariant():
+        assert bits(layer(X)) == bits(sb.linear(X, layer.weight, layer.bias))
+    assert len(seen) == 1
 
 
 class Doubled(torch.autograd.Function):
@@ -128,6 +178,11 @@ X = torch.ones(4, 3)
         ("the weight of linear", lambda: F.linear(X, W * 2)),
         ("every row is multiplied by", lambda: X @ (W * 2)),
         ("more than two axes", lambda: X[None] @ W[None]),
+        ("an operand of matmul", lambda: W.tanh() @ X.T),
+        ("an operand of matmul", lambda: torch.einsum("oi,bi->bo", W * X[:3], X)),
+        ("an operand of matmul", lambda: X[None] @ (W @ W).tanh()[None]),
+        ("broadcast across the batch", lambda: X.view(3, 4) * W[:, :1].exp()),
+        ("fill", lambda: torch.empty_like(X).fill_(W[0, 0])),
         ("repeats an element", lambda: (W * 2)[[0, 0]]),
         ("where", lambda: torch.where(X > 0, W[0], X)),
         ("maximum", lambda: torch.maximum(X, W[0])),
@@ -157,5 +212,7 @@ def test_what_would_spoil_an_exact_gradient_is_refused():
     y += 1
     with pytest.raises(RuntimeError, match="inplace"):
         loss.backward()
+    with pytest.raises(UnsupportedError, match="checkpointing"), invariant():
+        checkpoint(F.linear, X, W, use_reentrant=False)
     with pytest.raises(ValueError, match="target holds 3"), invariant():
         F.cross_entropy(X, torch.tensor([0, 1, 2, 3]))

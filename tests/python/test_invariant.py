@@ -48,6 +48,14 @@ def test_masks_that_hide_nothing_change_no_bit():
         assert len({bits(F.scaled_dot_product_attention(q, k, v, mask)) for mask in masks}) == 1
 
 
+def test_an_encoder_in_eval_mode_ignores_padding():
+    encoder = nn.TransformerEncoder(nn.TransformerEncoderLayer(8, 2, 16, batch_first=True), 2).eval()
+    x = torch.randn(2, 5, 8)
+    with invariant(), torch.no_grad():
+        padded = encoder(x, src_key_padding_mask=torch.arange(5) >= torch.tensor([[5], [3]]))
+        assert bits(padded[1:, :3]) == bits(encoder(x[1:, :3]))
+
+
 def test_operations_that_vary_with_the_isa_are_supplied():
     a, b = torch.rand(2, 1000)
     with invariant():

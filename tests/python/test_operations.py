@@ -51,6 +51,15 @@ def test_results_and_gradients_do_not_depend_on_the_batch(name):
     assert list(map(bits, run(name, p, x, [2, 5]))) == whole
 
 
+@pytest.mark.parametrize("name", OPERATIONS)
+def test_inference_mode_gives_the_same_bits(name):
+    p, x = problem(torch.float32)
+    with invariant():
+        expected = OPERATIONS[name](x, p)
+        with torch.inference_mode():
+            assert bits(OPERATIONS[name](x, p)) == bits(expected)
+
+
 def digests():
     p, x = problem(torch.float32)
     return [[sb.digest(each) for each in run(name, p, x, [SAMPLES])] for name in OPERATIONS]

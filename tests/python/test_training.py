@@ -1,6 +1,8 @@
 """Optimisers, initial weights and data."""
 
 import copy
+import random
+import threading
 
 import pytest
 import torch
@@ -42,7 +44,7 @@ def test_optimisers_and_clipping_agree_with_pytorch(name, settings):
     expected = run(torch.optim, nn.utils.clip_grad_norm_)
     torch.testing.assert_close(run(sbt.optim, sbt.optim.clip_grad_norm_), expected, rtol=1e-11, atol=1e-12)
     with sbt.invariant():
-        inside = run(torch.optim, sbt.optim.clip_grad_norm_)
+        inside = run(torch.optim, nn.utils.clip_grad_norm_)
     torch.testing.assert_close(inside, expected, rtol=1e-11, atol=1e-12)
 
 
@@ -98,6 +100,19 @@ def test_the_sampler_fixes_the_global_batch():
 
     assert batches(1, 0) == batches(3, 0) == batches(11, 0) != batches(1, 1)
     assert sorted(i for ids in batches(3, 0) for i in ids) == list(range(18))
+
+
+def test_another_threads_random_numbers_do_not_reach_a_sample():
+    class Interrupted:
+        def __getitem__(self, index):
+            thread = threading.Thread(target=lambda: [random.random() for _ in range(next(draws))])
+            thread.start()
+            thread.join()
+            return random.random()
+
+    draws = iter([0, 3])
+    dataset = sbt.SeededDataset(Interrupted(), 1)
+    assert dataset[0] == dataset[0]
 
 
 def test_a_sample_does_not_depend_on_the_loaders_workers():

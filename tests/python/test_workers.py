@@ -8,7 +8,7 @@ from train_small import train
 
 import samebits as sb
 
-DIGEST = "00a6379cf9632774"
+DIGEST = "c5cab5738dccd8b3"
 
 
 def test_one_process_gives_the_digest_and_another_seed_another():

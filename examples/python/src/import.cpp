@@ -56,6 +56,10 @@ array arguments::import(const char* name, nb::handle object, bool written) {
     found.shape[axis] = tensor.shape[axis];
     found.strides[axis] = tensor.strides == nullptr ? dense : tensor.strides[axis];
   }
+  // PyTorch negates the imaginary part of a conjugate lazily, and DLPack cannot say so. Such a view has gaps.
+  const bool has_gaps = dense == 1 || std::count(found.strides, found.strides + found.rank, 1) == 0;
+  if (api != nullptr && has_gaps && nb::hasattr(object, "is_neg") && nb::cast<bool>(object.attr("is_neg")()))
+    throw std::invalid_argument(std::string(name) + " is negated lazily: call resolve_neg() on it");
   if (dense > 0 && found.data == nullptr) throw type_error(std::string(name) + " has no memory");
   if (dense > 0 &&
       reinterpret_cast<std::uintptr_t>(found.data) % static_cast<std::uintptr_t>(found.element_bytes()) != 0)

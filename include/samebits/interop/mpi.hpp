@@ -82,11 +82,13 @@ void merge_subtrees(const ranks& all, ordered_gradient<T>& own, const shared_fac
     all.broadcast(&count, 1, root);
     for (std::size_t i = 0; i < static_cast<std::size_t>(count); ++i) {
       typename ordered_gradient<T>::subtree next = {};
-      if (root == all.rank()) next = own.subtrees()[i];
+      all.agree(facts, [&] {
+        if (root == all.rank()) next = own.subtrees()[i];
+        next.values.resize(static_cast<std::size_t>(facts.rows * facts.cols));
+      });
       std::int64_t place[] = {next.first, next.end, next.level};
       all.broadcast(place, 3, root);
       static_cast<subtree_place&>(next) = {place[0], place[1], place[2]};
-      next.values.resize(static_cast<std::size_t>(facts.rows * facts.cols));
       all.broadcast(next.values.data(), std::ssize(next.values), root);
       try {
         total.require_room("mpi::all_reduce", next.first, next.end - next.first);

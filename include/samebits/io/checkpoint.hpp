@@ -6,7 +6,8 @@
 
 #include "samebits/core/random_arguments.hpp"
 #include "samebits/digest.hpp"
-#include "samebits/io/safetensors.hpp"
+#include "samebits/io/safetensors_reader.hpp"
+#include "samebits/io/safetensors_writer.hpp"
 #include "samebits/ops/arrays.hpp"
 #include "samebits/version.hpp"
 

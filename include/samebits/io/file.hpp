@@ -35,13 +35,11 @@ namespace detail {
 
 inline std::string last_system_error() { return std::generic_category().message(errno); }
 
-/// Files are little-endian. On a big-endian machine this converts, in either direction.
-inline void swap_if_big_endian([[maybe_unused]] void* data, [[maybe_unused]] std::size_t count,
-                               [[maybe_unused]] std::size_t element_bytes) {
-#if __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__
+/// Converts between a file's byte order and the machine's, in either direction.
+inline void swap_unless_native(bool big_endian, void* data, std::size_t count, std::size_t element_bytes) {
+  if (big_endian == (__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__)) return;
   auto* bytes = static_cast<unsigned char*>(data);
   for (std::size_t i = 0; i < count; ++i, bytes += element_bytes) std::reverse(bytes, bytes + element_bytes);
-#endif
 }
 
 class descriptor {

@@ -13,8 +13,7 @@
 #include <string_view>
 #include <vector>
 
-#include "samebits/io/array.hpp"
-#include "samebits/io/file.hpp"
+#include "samebits/io/elements.hpp"
 
 namespace samebits::detail::safetensors_format {
 
@@ -33,14 +32,6 @@ inline index_t bits_of_dtype(std::string_view name) {
     if (text == name) return bits;
   }
   return 0;
-}
-
-template <class T>
-concept storable = real<T> || (std::integral<T> && !std::same_as<T, bool> && sizeof(T) <= 8);
-
-template <storable T>
-std::string dtype_of() {
-  return std::string(1, real<T> ? 'F' : std::is_signed_v<T> ? 'I' : 'U').append(std::to_string(8 * sizeof(T)));
 }
 
 struct tensor_entry {
@@ -110,24 +101,13 @@ class structure_check : public nlohmann::json_sax<nlohmann::json> {
   std::vector<level> levels_;
 };
 
-/// What a file that is not safetensors probably is, from how it starts.
-inline std::string likely_mistake(const input_file& file) {
-  std::string start(static_cast<std::size_t>(std::min<std::uint64_t>(file.size(), 16)), '\0');
-  file.read(0, start.data(), start.size());
-  if (start.starts_with("version https://")) return "; it looks like a Git LFS pointer, so run `git lfs pull`";
-  if (start.starts_with("PK\x03\x04") || (start.size() > 1 && start[0] == '\x80' && start[1] >= 2 && start[1] <= 5)) {
-    return "; it looks like a zip or pickle file, as torch.save writes, so save it with safetensors.torch.save_file";
-  }
-  return "";
-}
-
 inline std::string read_header_text(const input_file& file) {
   std::uint64_t bytes = 0;
   if (file.size() < sizeof bytes)
     file.refuse("is truncated: it has " + std::to_string(file.size()) +
-                " bytes, and the header's length alone takes 8");
+                " bytes, and the header's length alone takes 8" + likely_mistake(file));
   file.read(0, &bytes, sizeof bytes);
-  swap_if_big_endian(&bytes, 1, sizeof bytes);
+  swap_unless_native(false, &bytes, 1, sizeof bytes);
   const std::string claim = "its header claims " + std::to_string(bytes) + " bytes";
   if (bytes > most_header_bytes) {
     file.refuse("is not a safetensors file: " + claim + ", above the limit of " + std::to_string(most_header_bytes) +

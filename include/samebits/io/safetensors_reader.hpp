@@ -8,6 +8,20 @@
 
 #include "samebits/io/safetensors_header.hpp"
 
+namespace samebits::detail {
+
+template <class Map>
+std::string listed_keys(const Map& all) {
+  constexpr std::size_t most_listed = 40;
+  std::string listed = all.empty() ? "none" : "";
+  std::size_t count = 0;
+  for (auto at = all.begin(); at != all.end() && count < most_listed; ++at)
+    listed.append(count++ > 0 ? ", " : "").append(at->first);
+  return all.size() > most_listed ? listed + " and " + std::to_string(all.size() - most_listed) + " more" : listed;
+}
+
+}  // namespace samebits::detail
+
 namespace samebits::io {
 
 /// An open file. Opening checks the whole header against the file's size, and tensors are read when asked for.
@@ -34,17 +48,12 @@ class safetensors {
     return all;
   }
 
-  /// `T` is float, double or an integer type, and must be the stored type: nothing is converted.
-  template <detail::safetensors_format::storable T>
-  array<T> read(const std::string& name) const {
+  /// `T` is the stored integer type, or float or double. A narrower floating-point type widens exactly.
+  template <detail::storable T>
+  array<T> read(const std::string& name, read_options options = {}) const {
     const entry& stored = find(name);
-    const std::string wanted = detail::safetensors_format::dtype_of<T>();
-    if (stored.dtype != wanted)
-      file_.refuse("tensor \"" + name + "\" is " + stored.dtype + ", but was read as " + wanted);
-    array<T> values(stored.shape);
-    file_.read(header_.data_start + stored.begin, values.data(), values.size() * sizeof(T));
-    detail::swap_if_big_endian(values.data(), values.size(), sizeof(T));
-    return values;
+    return detail::read_elements<T>(
+        file_, {"tensor \"" + name + "\" ", stored.dtype, stored.shape, header_.data_start + stored.begin}, options);
   }
 
  private:
@@ -53,12 +62,7 @@ class safetensors {
   const entry& find(const std::string& name) const {
     const auto found = header_.tensors.find(name);
     if (found != header_.tensors.end()) return found->second;
-    constexpr std::size_t most_listed = 40;
-    const std::vector<std::string> all = names();
-    std::string listed = all.empty() ? "none" : "";
-    for (std::size_t i = 0; i < all.size() && i < most_listed; ++i) listed.append(i > 0 ? ", " : "").append(all[i]);
-    if (all.size() > most_listed) listed += " and " + std::to_string(all.size() - most_listed) + " more";
-    file_.refuse("has no tensor \"" + name + "\"; it has " + listed);
+    file_.refuse("has no tensor \"" + name + "\"; it has " + detail::listed_keys(header_.tensors));
   }
 
   detail::input_file file_;

@@ -15,14 +15,14 @@ def _names(text: str) -> frozenset[str]:
 #: Functions that reach no kernel.
 QUERIES = _names("""
     __get__ __set__ __len__ __hash__ size dim ndimension numel nelement stride storage_offset element_size data_ptr
-    is_contiguous is_floating_point is_complex is_inference get_device untyped_storage requires_grad_ retain_grad
+    is_contiguous is_floating_point is_complex is_inference is_neg get_device untyped_storage requires_grad_ retain_grad
     register_hook register_post_accumulate_grad_hook result_type _set_grad_enabled _has_compatible_shallow_copy_type
 """)
 
 #: Functions that move each value to one place, forwards and backwards.
 MOVES = _names("""
     view reshape view_as reshape_as flatten unflatten transpose swapaxes t permute movedim squeeze unsqueeze narrow
-    select chunk split split_with_sizes unbind contiguous clone detach cat stack item tolist numpy __array__ __dlpack__
+    select chunk split split_with_sizes unbind contiguous clone detach item tolist numpy __array__ __dlpack__
     __bool__ __int__ __float__ __index__ zeros ones empty zeros_like ones_like empty_like new_zeros new_ones new_empty
     _pack_padded_sequence _pad_packed_sequence pad_sequence
 """)
@@ -41,8 +41,8 @@ _EXACT = _names("""
     split_with_sizes_copy index index_select gather embedding masked_select masked_fill where nonzero repeat flip roll
     tril triu constant_pad_nd reflection_pad1d reflection_pad2d replication_pad1d replication_pad2d index_fill eq ne lt
     le gt ge equal isnan isinf isposinf isneginf isin all any logical_not logical_and logical_or logical_xor neg abs
-    sign sgn signbit copysign floor ceil trunc nan_to_num argmax argmin rand rand_like _assert_async
-    _assert_tensor_metadata _is_all_true _is_any_true is_same_size
+    sign sgn signbit copysign floor ceil trunc nan_to_num argmax argmin allclose isclose
+    _nested_tensor_from_mask_left_aligned _assert_async _assert_tensor_metadata _is_all_true _is_any_true is_same_size
 """)
 
 #: Exact but for the sign of a zero and the bits of a NaN, which depend on the vector width.
@@ -57,7 +57,7 @@ def is_exact(operator: Any, name: str, args: Sequence[Any], options: dict[str, A
     if name in ("index_put", "_index_put_impl"):
         accumulates = args[3] if len(args) > 3 else options.get("accumulate", False)
         # Of several values for one place, the last thread's would stay.
-        return not accumulates and (args[2].numel() == 1 or _are_distinct(args[1]))
+        return not accumulates and (args[2].numel() == 1 or _are_distinct(args[1], args[0].shape))
     if name == "round":
         return "decimals" not in options
     if name == "sort":
@@ -67,12 +67,11 @@ def is_exact(operator: Any, name: str, args: Sequence[Any], options: dict[str, A
     return name in _EXACT or name in SELECTIONS or bool(operator.is_view)
 
 
-def _are_distinct(indices: Sequence[Tensor | None]) -> bool:
-    given = [each for each in indices if each is not None]
-    if all(each.dtype == torch.bool for each in given):
-        return True
-    if any(each.dtype == torch.bool or (each < 0).any() for each in given):
-        return False
+def _are_distinct(indices: Sequence[Tensor | None], shape: Sequence[int]) -> bool:
+    masks = [each.dtype == torch.bool for each in indices if each is not None]
+    if any(masks):
+        return all(masks)
+    given = [each % max(size, 1) for each, size in zip(indices, shape, strict=False) if each is not None]
     places = torch.stack([each.reshape(-1) for each in torch.broadcast_tensors(*given)], 1)
     return len(places.unique(dim=0)) == len(places)
 
@@ -80,7 +79,7 @@ def _are_distinct(indices: Sequence[Tensor | None]) -> bool:
 #: Autograd's nodes, without "Backward" and a number, that move each gradient to one place.
 _MOVES_BACK = _names("""
     View UnsafeView ReshapeAlias Transpose T Permute Squeeze Unsqueeze Slice Select Split SplitWithSizes UnsafeSplit
-    Unbind Cat Stack Clone Alias Flip Roll Tril Triu ConstantPadNd Diagonal Sort Fill Zero
+    Unbind Cat Stack Clone Alias Flip Roll Tril Triu ConstantPadNd Diagonal Sort Zero
 """)
 
 #: Exact as long as no operand was broadcast.

@@ -17,18 +17,22 @@ class Rows:
     epoch: int
     seed: int
     axis: int
-    dropouts: int = 0
+    #: Random operations so far.
+    draws: int = 0
 
     def axis_in(self, shape: Sequence[int]) -> int | None:
-        """The axis that has a row for each sample. A recurrent state has them second, whatever the data has."""
-        declared = self.axis if len(shape) > 2 else 0
-        return next(
-            (axis for axis in (declared, 1 - declared) if axis < len(shape) and shape[axis] == len(self.ids)), None
-        )
+        """The axis that has a row for each sample. It is not searched for by its size, which another may share."""
+        if self.axis == 0 and len(shape) > 2 and shape[0] == 1 and shape[1] == len(self.ids) != 1:
+            # The state of a recurrent layer.
+            return 1
+        axis = self.axis if len(shape) > 2 else 0
+        return axis if axis < len(shape) and shape[axis] == len(self.ids) else None
 
 
 class _Current(threading.local):
     rows: Rows | None = None
+    #: Inside multi_head_attention_forward, whose weights have the samples and the heads as their first axis.
+    merges_heads = False
 
 
 current = _Current()

@@ -1,19 +1,17 @@
 """Loading data so that neither the ranks nor the loader's workers reach a result."""
 
-import contextlib
-import random
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
 
-import numpy as np
 import torch
 from torch import Tensor
 from torch.utils import data
 from torch.utils._pytree import tree_map
 
-from ..random import Stream, integers, shard_of, shuffle
+from ..random import Stream, shard_of, shuffle
 from ._batch import rank_and_ranks
 from ._mode import invariant
+from ._seeding import seeded
 
 
 class Shard(NamedTuple):
@@ -83,20 +81,9 @@ class Sampler(data.Sampler[Shard]):
             yield Shard(list(ids), count, epoch)
 
 
-@contextlib.contextmanager
-def _seeded(seed: int, epoch: int, index: int) -> Iterator[None]:
-    """The generators are put back afterwards, since without workers they are the training loop's."""
-    seeds = integers(Stream(seed, "dataset", epoch), index, np.empty(4, np.int64), 2**32).tolist()
-    states = random.getstate(), np.random.get_state(), torch.get_rng_state()  # noqa: NPY002
-    random.seed(seeds[0] << 32 | seeds[1])
-    np.random.seed(seeds[1:])  # noqa: NPY002
-    torch.default_generator.manual_seed(seeds[2] << 32 | seeds[3])
-    try:
-        yield
-    finally:
-        random.setstate(states[0])
-        np.random.set_state(states[1])  # noqa: NPY002
-        torch.set_rng_state(states[2])
+def _is_column(x: object) -> bool:
+    """Of text, which collating leaves as a list."""
+    return isinstance(x, list | tuple) and all(isinstance(each, str | bytes) for each in x)
 
 
 class SeededDataset(data.Dataset[Any]):
@@ -124,7 +111,7 @@ class SeededDataset(data.Dataset[Any]):
         return len(self.dataset)
 
     def _sample(self, index: int, epoch: int) -> Any:
-        with _seeded(self.seed, epoch, index), invariant(strict=self.strict):
+        with seeded(self.seed, epoch, index), invariant(strict=self.strict):
             return self.dataset[index]
 
     def __getitem__(self, index: int | Shard) -> Any:
@@ -133,5 +120,7 @@ class SeededDataset(data.Dataset[Any]):
         # An empty batch has the shapes of sample 0.
         collated = self.collate([self._sample(each, index.epoch) for each in index.ids or [0]])
         if not index.ids:
-            collated = tree_map(lambda x: x[:0] if isinstance(x, Tensor) else x, collated)
+            collated = tree_map(
+                lambda x: x[:0] if isinstance(x, Tensor) or _is_column(x) else x, collated, is_leaf=_is_column
+            )
         return Batch(torch.tensor(index.ids, dtype=torch.int64), index.global_count, index.epoch, collated)

@@ -1,5 +1,6 @@
 """Arithmetic, the functions and the activations."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import torch
@@ -9,6 +10,7 @@ from .. import _core
 from ._errors import UnsupportedError
 from ._handlers import HANDLERS, covers, is_integral, is_tracked, record, require_float, tensors_of
 from ._kernels import FLOATS, apply, context
+from ._origin import Form
 from ._sums_back import unbroadcast
 
 Operand = Any
@@ -50,7 +52,7 @@ def _scaled_sum(name: str, a: Operand, b: Operand, factor: float) -> Any:
         if factor == -1
         else apply("fma", float(factor), b, a)
     )
-    return record(out, (a, b), lambda g: (unbroadcast(a, g), unbroadcast(b, g, float(factor))))
+    return record(out, (a, b), lambda g: (unbroadcast(a, g), unbroadcast(b, g, float(factor))), (), Form.ELEMENTWISE)
 
 
 @covers("add", "__radd__")
@@ -75,7 +77,19 @@ def mul(input: Operand, other: Operand) -> Any:
         return NotImplemented
     a, b = both
     needed = tensors_of(is_tracked(b) and a, is_tracked(a) and b)
-    return record(apply("multiply", a, b), both, lambda g, *_: (unbroadcast(a, g, b), unbroadcast(b, g, a)), needed)
+    return record(
+        apply("multiply", a, b),
+        both,
+        lambda g, *_: (unbroadcast(a, g, b), unbroadcast(b, g, a)),
+        needed,
+        Form.ELEMENTWISE,
+    )
+
+
+@covers("_foreach_mul_")
+def foreach_mul_(tensors: Sequence[Tensor], other: Operand) -> None:
+    for x, factor in zip(tensors, other if isinstance(other, Sequence) else [other] * len(tensors), strict=True):
+        x.copy_(mul(x, factor))
 
 
 @covers("div", "divide", "true_divide")
@@ -90,7 +104,7 @@ def div(input: Operand, other: Operand, *, rounding_mode: str | None = None) -> 
         share = apply("divide", g, b)
         return unbroadcast(a, share), unbroadcast(b, share, -apply("divide", a, b)) if b_learns else None
 
-    return record(apply("divide", a, b), both, rule, tensors_of(b, b_learns and a))
+    return record(apply("divide", a, b), both, rule, tensors_of(b, b_learns and a), Form.ELEMENTWISE)
 
 
 @covers("__rdiv__", "__rtruediv__")
@@ -119,7 +133,7 @@ def lerp(input: Tensor, end: Tensor, weight: Operand) -> Any:
         return unbroadcast(input, g, rest), unbroadcast(end, g, t), unbroadcast(t, g, apply("subtract", end, input))
 
     needed = (input, end, t) if isinstance(t, Tensor) else ()
-    return record(apply("lerp", input, end, t), (input, end, t), rule, needed)
+    return record(apply("lerp", input, end, t), (input, end, t), rule, needed, Form.ELEMENTWISE)
 
 
 def _as_float(name: str, x: Tensor) -> Tensor:
@@ -198,9 +212,11 @@ def power(input: Operand, exponent: Operand) -> Any:
     """Small whole powers by multiplying, from the left."""
     if isinstance(input, Tensor) and is_integral(input) and isinstance(exponent, int):
         return NotImplemented
-    if isinstance(exponent, Tensor) or not (abs(exponent) == 0.5 or abs(exponent) in range(1, 17)):
+    if isinstance(exponent, Tensor) or not (abs(exponent) == 0.5 or abs(exponent) in range(17)):
         raise UnsupportedError("pow with an exponent other than a half or a whole number up to 16")
     x = _as_float("pow", input)
+    if exponent == 0:
+        return record(torch.ones_like(x), (x,), lambda g: (torch.zeros_like(g),))
     out = function("sqrt", x) if abs(exponent) == 0.5 else x.clone() if exponent == 1 else x
     for _ in range(int(abs(exponent)) - 1):
         out = mul(out, x)

@@ -24,14 +24,14 @@ ENTRIES: dict[int, _Entry] = {}
 def freeze(model: _Model) -> _Model:
     """Lets `invariant()` pack the weights of the model's Linear, GRU and GRUCell layers once, at their next use.
 
-    That is faster and gives the same bits, for a second copy of the weights. A change that PyTorch sees is noticed. A
-    change through `.data` or NumPy is not, so call `freeze` again after one.
+    That is faster and gives the same bits, for a second copy of the weights. A change that PyTorch sees is noticed, and
+    a backward pass ends it. A change through `.data` or NumPy is not, so call `freeze` again after one.
     """
     for module in model.modules():
         if isinstance(module, nn.Linear | nn.GRU | nn.GRUCell):
             for weight in module.parameters(recurse=False):
                 if id(weight) not in ENTRIES:
-                    weakref.finalize(weight, ENTRIES.pop, id(weight))
+                    weakref.finalize(weight, ENTRIES.pop, id(weight), None)
                 ENTRIES[id(weight)] = _Entry()
     return model
 

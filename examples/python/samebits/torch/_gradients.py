@@ -115,12 +115,26 @@ def gradient_of(leaf: Tensor) -> Gradient:
     return found
 
 
+def _is_wanted_itself(view: Tensor, leaf: Tensor) -> bool:
+    """Whether anything would read the zeros that the view's gradient is on its way to the leaf."""
+    if view._backward_hooks or view.retains_grad:
+        return True
+    try:
+        reaches_leaf = torch._C._will_engine_execute_node(torch.autograd.graph.get_gradient_edge(leaf).node)
+    except RuntimeError:
+        # That is its answer for a leaf that torch.autograd.grad asks for.
+        return False
+    return not reaches_leaf and view.grad_fn is not None and bool(torch._C._will_engine_execute_node(view.grad_fn))
+
+
 def leaf_behind(x: Tensor) -> Tensor | None:
     """The leaf that `x` is, or is a view of. `x` requires a gradient."""
     if x.is_leaf:
         return x
     base = x._base
-    return base if base is not None and base.is_leaf and base.requires_grad and base.is_contiguous() else None
+    if base is None or not (base.is_leaf and base.requires_grad and base.is_contiguous()):
+        return None
+    return None if _is_wanted_itself(x, base) else base
 
 
 def refuse_derived(role: str) -> UnsupportedError:

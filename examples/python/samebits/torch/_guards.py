@@ -15,6 +15,9 @@ from ._distributed import all_reduce_hook
 
 Refuse = Callable[[str], None]
 
+#: Those of checkpointing would compute the forward pass again outside the block.
+saved_tensor_hooks = torch._C._autograd._top_saved_tensors_default_hooks
+
 #: PyTorch's functions that hand their gradients on as they are.
 _PLAIN_FUNCTIONS = ("_DDPSinkBackward", "BackwardHookFunctionBackward", "SamebitsBackward")
 
@@ -37,7 +40,7 @@ def guard_new_nodes(results: Iterable[object], first_number: int, name: str, ref
         waiting.extend(below for below, _ in node.next_functions)
 
 
-def guard_custom_function(args: Iterable[object], refuse: Refuse) -> None:
+def guard_custom_function(func: object, args: Iterable[object], refuse: Refuse) -> None:
     """From inside the `forward` of a torch.autograd.Function, whose `apply` no mode sees."""
     frame: FrameType | None = sys._getframe()
     while frame is not None:
@@ -53,7 +56,8 @@ def guard_custom_function(args: Iterable[object], refuse: Refuse) -> None:
                 _guard(node, f"the custom function {type(node).__name__.removesuffix('Backward')}", refuse)  # type: ignore[arg-type]
             return
         frame = frame.f_back
-    if any(isinstance(each, Tensor) and each.requires_grad for each in args):
+    # `apply` itself makes a view of an input that is returned.
+    if func is not Tensor.view_as and any(isinstance(each, Tensor) and each.requires_grad for each in args):
         refuse("a custom torch.autograd.Function with setup_context")
 
 

@@ -5,12 +5,13 @@ from typing import Any, TypeAlias, TypeVar
 
 import torch
 from torch import Tensor
-from torch._C import _any_requires_grad  # type: ignore[attr-defined]
+from torch._C import _any_requires_grad
 
-from . import _batch
+from . import _batch, _frozen
 from ._errors import UnsupportedError
 from ._gradients import gradient_of
 from ._kernels import FLOATS
+from ._origin import Form
 
 Handler: TypeAlias = Callable[..., Any]
 Rule: TypeAlias = Callable[..., Sequence[Tensor | None]]
@@ -62,15 +63,15 @@ class Samebits(torch.autograd.Function):
         saved = ctx.saved_tensors
         if not gradients[0].is_cpu:
             raise UnsupportedError("samebits does not cover a backward pass on a GPU")
-        rule, inputs, rows, is_same = ctx.kept
-        # A hook on saved tensors hands out copies, which would not lead to the parameters.
-        saved = inputs if is_same else saved
+        rule, inputs, rows, _ = ctx.kept
         outer, _batch.current.rows = _batch.current.rows, rows
         try:
             with torch._C.DisableTorchFunction(), torch._C._DisableTorchDispatch():
                 for each in inputs:
                     if isinstance(each, torch.nn.Parameter) and each.requires_grad:
                         gradient_of(each).pending()
+                        # A fused optimiser changes it without PyTorch's counting that.
+                        _frozen.ENTRIES.pop(id(each), None)
                 results = rule(*gradients, *saved)
         finally:
             _batch.current.rows = outer
@@ -80,11 +81,13 @@ class Samebits(torch.autograd.Function):
         return None, *results
 
 
-def record(out: Any, inputs: Sequence[object], rule: Rule, saved: tuple[Tensor | None, ...] = ()) -> Any:
+def record(
+    out: Any, inputs: Sequence[object], rule: Rule, saved: tuple[Tensor | None, ...] = (), form: Form = Form.GENERAL
+) -> Any:
     """`rule(*gradients of out, *saved)` gives a gradient or None for each input. What it reads must be in `saved`.
 
     `out` is a new tensor, or a tuple of them. The rule must not hold it, which would be a cycle.
     """
     if torch.is_grad_enabled() and _any_requires_grad(*inputs):
-        return Samebits.apply((out, saved, (rule, inputs, _batch.current.rows, saved is inputs)), *inputs)
+        return Samebits.apply((out, saved, (rule, inputs, _batch.current.rows, form)), *inputs)
     return out

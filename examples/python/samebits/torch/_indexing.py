@@ -1,8 +1,9 @@
 """Operations that only copy forwards, but may sum backwards."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
+import numpy as np
 import torch
 from torch import Tensor
 
@@ -10,14 +11,21 @@ from ._errors import UnsupportedError
 from ._gradients import leaf_behind, sums_for
 from ._handlers import HANDLERS, covers, is_tracked, record, require_float
 from ._kernels import context, rows_of, zeros_for
-from ._sums_back import unbroadcast
+from ._origin import Form
+from ._sums_back import is_parameter, unbroadcast
 
 
 @covers("expand", "broadcast_to")
 def expand(input: Tensor, *sizes: Any, size: Any = None, implicit: bool = False) -> Any:
     out = input.detach() if is_tracked(input) else input
     out = out.expand(*sizes) if size is None else out.expand(size)
-    return record(out, (input,), lambda g: (unbroadcast(input, g),))
+    return record(
+        out,
+        (input,),
+        lambda g: (unbroadcast(input, g),),
+        (),
+        Form.GENERAL if out.shape == input.shape else Form.SPREADING,
+    )
 
 
 @covers("expand_as")
@@ -30,6 +38,19 @@ def broadcast_tensors(*tensors: Any) -> Any:
     tensors = tensors if isinstance(tensors[0], Tensor) else tuple(tensors[0])
     shape = torch.broadcast_shapes(*(x.shape for x in tensors))
     return tuple(x if x.shape == shape else expand(x, shape) for x in tensors)
+
+
+def _cover_joining(name: str) -> None:
+    def handler(tensors: Sequence[Tensor], *args: Any, **options: Any) -> Any:
+        # A parameter may be there once for each sample, and autograd would round the sum of its parts.
+        parts = [expand(x, x.shape) if is_tracked(x) and is_parameter(x) else x for x in tensors]
+        return getattr(torch, name)(parts, *args, **options)
+
+    HANDLERS[name] = handler
+
+
+for _name in ("cat", "concat", "concatenate", "stack", "hstack", "vstack"):
+    _cover_joining(_name)
 
 
 def _gather(name: str, source: Tensor, pick: Callable[[Tensor], Tensor]) -> Any:
@@ -51,7 +72,7 @@ def _gather(name: str, source: Tensor, pick: Callable[[Tensor], Tensor]) -> Any:
             )
         return (g.new_zeros(source.numel()).index_copy_(0, places, g.reshape(-1)).view(source.shape),)
 
-    return record(pick(source.detach()), (source,), rule)
+    return record(pick(source.detach()), (source,), rule, (), Form.SPREADING)
 
 
 def _cover_gather(name: str) -> None:
@@ -72,7 +93,8 @@ def repeat_interleave(input: Tensor, *args: Any, **options: Any) -> Any:
 
 def _makes_view(key: Any) -> bool:
     return all(
-        each is None or each is ... or type(each) in (int, slice) for each in (key if type(key) is tuple else (key,))
+        each is None or each is ... or type(each) in (int, slice) or isinstance(each, np.integer)
+        for each in (key if type(key) is tuple else (key,))
     )
 
 
@@ -110,4 +132,4 @@ def embedding(
             sums.add_rows(context(), indices.reshape(-1)[learns].long(), rows_of(g)[learns])
         return (zeros_for(weight),)
 
-    return record(torch.embedding(weight.detach(), indices), (weight,), rule, (indices,))
+    return record(torch.embedding(weight.detach(), indices), (weight,), rule, (indices,), Form.SPREADING)

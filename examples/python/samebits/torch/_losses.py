@@ -97,6 +97,9 @@ def cross_entropy(
 def mse_loss(input: Tensor, target: Tensor, reduction: int = _MEAN) -> Any:
     require_float("mse_loss", input)
     rows = _batch.current.rows
+    if reduction == _MEAN and rows is not None and len(rows.ids) == 1 and input.dim() == target.dim() <= 1:
+        # The one sample's axis may have been squeezed away.
+        input, target = input[None], target[None]
     is_by_rows = input.dim() > 0 and input.shape == target.shape and (rows is None or rows.axis_in(input.shape) == 0)
     if reduction == _MEAN and is_by_rows and input.is_cpu and input.dtype == target.dtype:
         return _mean_loss("mse_loss", input, target, *(rows_of(x.detach(), x.dim() - 1) for x in (input, target)))

@@ -11,7 +11,7 @@ from torch.utils._python_dispatch import _disable_current_modes
 from torch.utils._pytree import tree_leaves
 
 from .. import _core
-from . import _allowed, _guards, _shortcuts
+from . import _allowed, _batch, _guards, _shortcuts
 from ._errors import UnsupportedError
 from ._handlers import Handler
 from ._lookup import call, handler_named
@@ -62,7 +62,7 @@ class invariant(TorchFunctionMode):  # noqa: N801
         if func in _QUERIES:
             return func(*args, **kwargs) if kwargs else func(*args)
         if not _is_fwd_grad_enabled() and not torch.is_inference_mode_enabled():
-            _guards.guard_custom_function(args, self._net.refuse)
+            _guards.guard_custom_function(func, args, self._net.refuse)
         handler = _HANDLERS.get(func)
         if handler is None:
             if func in _ROUTES:
@@ -71,6 +71,10 @@ class invariant(TorchFunctionMode):  # noqa: N801
             return self._redirect(func, types, args, kwargs)
         if DistributedDataParallel._active_ddp_module is not None:
             _guards.require_exact_all_reduce(self._net.refuse)
+        if _guards.saved_tensor_hooks(True) is not None and torch.is_grad_enabled():
+            self._net.refuse("checkpointing, or other hooks on saved tensors")
+            with _DisableTorchDispatch():
+                return func(*args, **(kwargs or {}))
         with _DisableTorchDispatch():
             try:
                 out = call(handler, args, kwargs) if kwargs else handler(*args)
@@ -88,10 +92,13 @@ class invariant(TorchFunctionMode):  # noqa: N801
             return func(*args, **options)
 
     def _descend(self, func: Any, args: Any, options: Any) -> Any:
+        outer = _batch.current.merges_heads
+        _batch.current.merges_heads = outer or func.__name__ == "multi_head_attention_forward"
         torch._C._push_on_torch_function_stack(self)
         try:
             return redispatch_function(func, (), args, options)
         finally:
+            _batch.current.merges_heads = outer
             torch._C._pop_torch_function_stack()
 
     def _judge(self, func: Any, args: Any, options: Any) -> Any:

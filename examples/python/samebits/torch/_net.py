@@ -8,7 +8,7 @@ from torch import Tensor
 from torch.utils._python_dispatch import TorchDispatchMode
 from torch.utils._pytree import tree_leaves
 
-from . import _allowed
+from . import _allowed, _batch
 from ._errors import UnsupportedError, UnsupportedWarning
 from ._handlers import is_integral, is_tracked
 from ._kernels import FLOATS, apply
@@ -62,7 +62,16 @@ class Net(TorchDispatchMode):
             return func(*args, **options)
         if out is not NotImplemented:
             return out
-        if inexact:
+        if func.has_kernel_for_dispatch_key(torch._C.DispatchKey.CompositeImplicitAutograd):
+            # Under inference_mode, it has not been taken apart yet.
+            torch._C._push_on_torch_dispatch_stack(self)
+            try:
+                return func.decompose(*args, **options)
+            finally:
+                torch._C._pop_torch_dispatch_stack(None)
+        if _batch.current.rows is not None and torch.Tag.nondeterministic_seeded in func.tags:
+            self.refuse(f"{what} inside batch(), since its numbers would not belong to the samples")
+        elif inexact:
             self.refuse(what if inexact[0].dtype in FLOATS else f"{what} on {inexact[0].dtype}")
         out = func(*args, **options)
         if not inexact and any(isinstance(x, Tensor) and not is_integral(x) for x in tree_leaves(out)):

@@ -5,12 +5,13 @@ from typing import Any
 from torch import Tensor
 
 from .. import _core, _layers
-from . import _batch, _frozen
+from . import _frozen
 from ._elementwise import add, mul
 from ._errors import UnsupportedError
-from ._gradients import refuse_derived
+from ._gradients import leaf_behind, refuse_derived
 from ._handlers import HANDLERS, covers, is_integral, record, require_float
 from ._kernels import context
+from ._origin import is_shared
 from ._sums_back import add_products, is_parameter, unbroadcast
 
 
@@ -49,6 +50,8 @@ def _within_samples(operand: Tensor, left: Tensor, right: Tensor) -> Tensor | No
         raise UnsupportedError(
             "samebits does not cover the backward pass of matmul for a parameter of more than two axes"
         )
+    if is_shared(operand):
+        raise refuse_derived("an operand of matmul")
     gradient = product(left, right)
     return unbroadcast(operand, gradient.reshape(*gradient.shape[:-2], -1) if operand.dim() == 1 else gradient)
 
@@ -60,14 +63,10 @@ def _matmul_gradients(a: Tensor, b: Tensor, g: Tensor) -> tuple[Tensor | None, T
         right, g = b[:, None], g[..., None]
     if a.dim() == 1:
         left, g = a[None], g[..., None, :]
-    a_is_weight = a.dim() <= 2 and (is_parameter(a) or b.dim() > 2)
+    # Its exact gradient is right whether it is a weight or an input.
+    is_lone_leaf = a.requires_grad and not b.requires_grad and not is_parameter(b) and leaf_behind(a) is not None
+    a_is_weight = a.dim() <= 2 and (is_parameter(a) or b.dim() > 2 or is_lone_leaf)
     b_is_weight = b.dim() <= 2 and (is_parameter(b) or not a_is_weight) and (a.dim() > 1 or is_parameter(b))
-    rows = _batch.current.rows
-    for operand, is_weight in ((a, a_is_weight), (b, b_is_weight)) if rows is not None and len(rows.ids) > 0 else ():
-        # The samples may be merged with the heads or with the steps.
-        has_samples = rows is not None and any(size % len(rows.ids) == 0 for size in operand.shape[:2])
-        if operand.requires_grad and not is_weight and not has_samples and not is_parameter(operand):
-            raise refuse_derived("an operand of matmul")
     wide_right = right.expand(*g.shape[:-2], -1, -1)
     wide_left = left.expand(*g.shape[:-2], -1, -1)
     role = "a matrix that every row is multiplied by"
@@ -82,6 +81,9 @@ def matmul(input: Tensor, other: Tensor) -> Any:
     if is_integral(input):
         return NotImplemented
     require_float("matmul", input)
+    if other.dtype != input.dtype:
+        # The operator would hide a TypeError.
+        raise ValueError(f"matmul: other has the dtype {other.dtype}, but input has {input.dtype}")
     return record(
         product(input, other), (input, other), lambda g, *_: _matmul_gradients(input, other, g), (input, other)
     )
@@ -109,7 +111,9 @@ for _name, *_ranks in (("mm", 2, 2), ("bmm", 3, 3), ("mv", 2, 1), ("dot", 1, 1),
 
 
 @covers("addmm", "addmv", "baddbmm")
-def addmm(input: Tensor, a: Tensor, b: Tensor, *, beta: float = 1, alpha: float = 1) -> Any:
+def addmm(input: Tensor, *factors: Tensor, beta: float = 1, alpha: float = 1, **named: Tensor) -> Any:
+    # Their names are in alphabetical order: mat1 and mat2, mat and vec, batch1 and batch2.
+    a, b = (*factors, *(named[name] for name in sorted(named)))
     if is_integral(a):
         return NotImplemented
     if alpha == beta == 1 and b.dim() == 2 and input.shape == b.shape[1:]:

@@ -50,18 +50,20 @@ def sum(input: Tensor, dim: Dims = None, keepdim: bool = False, *, dtype: torch.
 def mean(input: Tensor, dim: Dims = None, keepdim: bool = False, *, dtype: torch.dtype | None = None) -> Any:
     r = _Reduction("mean", input, dim, keepdim, dtype)
     # A mean of everything, with a gradient, is a loss.
-    rows = _batch.named_rows("a mean loss") if r.axes and not r.shape and is_tracked(r.x) else None
-    axis = rows.axis_in(r.x.shape) if rows else None
-    if rows is not None and axis is not None:
-        return div(
-            sum(r.x, dim, keepdim),
-            math.prod(rows.global_count if each == axis else size for each, size in enumerate(r.x.shape)),
-        )
+    is_loss = not r.shape and is_tracked(r.x)
+    rows = _batch.named_rows("a mean loss") if is_loss and r.axes else _batch.current.rows if is_tracked(r.x) else None
     if rows is not None:
-        raise UnsupportedError(
-            f"a mean loss of the shape {tuple(r.x.shape)} in a batch of {len(rows.ids)}: "
-            "divide its sum by the global count yourself"
-        )
+        axis = rows.axis_in(r.x.shape)
+        if is_loss and axis is not None:
+            count = math.prod(rows.global_count if each == axis else size for each, size in enumerate(r.x.shape))
+            return div(sum(r.x, dim, keepdim), count)
+        # A single number may be a loss already, or one sample's that was squeezed.
+        is_split = rows.global_count != len(rows.ids)
+        if (is_loss and r.axes) or (is_split and (axis in r.axes or (is_loss and len(rows.ids) == 1))):
+            raise UnsupportedError(
+                f"a mean over the samples of the shape {tuple(r.x.shape)} in a batch of {len(rows.ids)}: "
+                "divide its sum by the global count yourself"
+            )
     return record(r.run(_sums.mean), (r.x,), lambda g: (r.spread(apply("divide", g, r.count)),))
 
 
@@ -90,7 +92,10 @@ def var(
 
 @covers("std")
 def std(input: Tensor, *args: Any, **options: Any) -> Any:
-    return function("sqrt", var(input, *args, **options))
+    variance = var(input, *args, **options)
+    # PyTorch's gradient is 0 there, and that of the root infinite.
+    is_constant = variance == 0
+    return function("sqrt", variance.masked_fill(is_constant, 1)).masked_fill(is_constant, 0)
 
 
 @covers("linalg_vector_norm")
@@ -135,3 +140,8 @@ def logsumexp(input: Tensor, dim: Dims, keepdim: bool = False) -> Any:
 
     out = r.run(_sums.logsumexp)
     return record(out, (input,), rule, (input, out))
+
+
+@covers("_foreach_norm")
+def foreach_norm(tensors: Sequence[Tensor], ord: float = 2, dtype: torch.dtype | None = None) -> Any:
+    return [vector_norm(x, ord, dtype=dtype) for x in tensors]

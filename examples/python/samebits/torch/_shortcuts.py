@@ -9,13 +9,20 @@ from torch.nn.parallel import DistributedDataParallel
 
 from .. import _core
 from . import _frozen, _gru, _products
+from ._guards import saved_tensor_hooks
 from ._handlers import Handler, record
 from ._kernels import context_with
+
+_GRU_RULES = [[partial(_gru.gradients, both, first, None) for first in (False, True)] for both in (False, True)]
 
 
 def _context_if_usual(weight: object) -> _core.Context | None:
     """None if a guard or a frozen layer may have a say."""
-    if id(weight) in _frozen.ENTRIES or DistributedDataParallel._active_ddp_module is not None:
+    if (
+        id(weight) in _frozen.ENTRIES
+        or DistributedDataParallel._active_ddp_module is not None
+        or saved_tensor_hooks(True)
+    ):
         return None
     return (
         context_with(torch.get_num_threads()) if _is_fwd_grad_enabled() or torch.is_inference_mode_enabled() else None
@@ -28,8 +35,6 @@ class Parts(NamedTuple):
     linear_function: Handler = torch.nn.functional.linear
     linear_rule: Handler = _products.linear_gradients
     gru_function: Handler = torch.gru
-    gru_rules: Any = tuple(
-        [partial(_gru.gradients, both, first, None) for first in (False, True)] for both in (False, True)
-    )
+    gru_rules: Any = _GRU_RULES
     record: Handler = record
     context: Handler = _context_if_usual

@@ -9,6 +9,7 @@ from .. import _sums
 from . import _batch
 from ._gradients import leaf_behind, refuse_derived, sums_for
 from ._kernels import apply, context, rows_of, zeros_for
+from ._origin import is_shared
 
 
 def is_parameter(x: Tensor) -> bool:
@@ -39,7 +40,7 @@ def unbroadcast(operand: object, g: Tensor, factor: Tensor | float = 1.0) -> Ten
     if not summed:
         return product
     rows = _batch.current.rows
-    if ((rows and rows.axis_in(g.shape)) or 0) in summed:
+    if ((rows and rows.axis_in(g.shape)) or 0) in summed or is_shared(operand):
         raise refuse_derived("a tensor that is broadcast across the batch")
     total: Tensor = _sums.sum(product, summed, method="exact", ctx=context())
     return total.reshape(operand.shape)

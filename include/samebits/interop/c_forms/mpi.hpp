@@ -14,12 +14,16 @@ inline MPI_Comm communicator(MPI_Fint comm, std::true_type /*from_fortran*/) {
   return is_mpi_running() ? MPI_Comm_f2c(comm) : MPI_COMM_NULL;
 }
 
-/// The call proper starts with an agreement, which meets that of a rank that failed before it.
+/// Every rank takes part in exactly one opening agreement: the call's own, or the one that reports a failure before it.
 template <class Work>
 int collectively(MPI_Comm comm, Work work) noexcept {
   return guarded([&]() -> int {
     try {
-      mpi::together(comm, [&] { work(comm); });
+      try {
+        work(comm);
+      } catch (const argument_error&) {
+        mpi::together(comm, [] { throw; });
+      }
       return SAMEBITS_OK;
     } catch (const mpi::collective_error& error) {
       return fail(SAMEBITS_RANKS_FAILED, error.what());

@@ -1,0 +1,43 @@
+"""Whether a tensor belongs to the samples, or is computed from parameters alone and so shared by them all."""
+
+import enum
+from typing import Any
+
+import torch
+from torch import Tensor
+
+
+class Form(enum.Enum):
+    """How an operation may bring the samples in."""
+
+    #: By any input that has no gradient, which is taken for data.
+    GENERAL = enum.auto()
+    #: By an input that is larger than those with gradients. One of their size is a mask, say.
+    ELEMENTWISE = enum.auto()
+    #: It makes a row for each sample, by expanding or by indexing.
+    SPREADING = enum.auto()
+
+
+def _brings_samples(node: Any) -> bool:
+    _, inputs, _, form = node.kept
+    tensors = [x for x in inputs if isinstance(x, Tensor)]
+    if form is Form.ELEMENTWISE:
+        return not any(x.requires_grad and list(x.shape) == list(node._input_metadata[0].shape) for x in tensors)
+    return form is Form.SPREADING or not all(x.requires_grad or isinstance(x, torch.nn.Parameter) for x in tensors)
+
+
+def is_shared(x: Tensor) -> bool:
+    """For the backward pass of an operation on `x`, when the nodes that made `x` still hold their inputs."""
+    waiting: list[Any] = [x.grad_fn]
+    seen = set()
+    while waiting:
+        node = waiting.pop()
+        if node is None or node in seen:
+            continue
+        seen.add(node)
+        if hasattr(node, "variable") and not isinstance(node.variable, torch.nn.Parameter):
+            return False
+        if hasattr(node, "kept") and _brings_samples(node):
+            return False
+        waiting.extend(below for below, _ in node.next_functions)
+    return x.grad_fn is not None
