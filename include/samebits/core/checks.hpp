@@ -34,7 +34,7 @@ class argument {
   /// For a view that is not compared with another.
   template <class View>
   static void check(const char* call, const char* name, const View& view) {
-    const argument checked(call, name, view);
+    [[maybe_unused]] const argument checked(call, name, view);
   }
 
   /// Refuses the call unless `holds`. `rule` says what the two shapes must have in common.
