@@ -15,7 +15,8 @@ find_package(nanobind CONFIG REQUIRED)
 
 nanobind_add_module(samebits_python NB_SUPPRESS_WARNINGS NOMINSIZE src/forward.cpp src/import.cpp src/module.cpp src/random.cpp
                     src/shortcuts.cpp src/training.cpp)
-set_target_properties(samebits_python PROPERTIES OUTPUT_NAME _core UNITY_BUILD ON)
+set_target_properties(samebits_python PROPERTIES OUTPUT_NAME _core UNITY_BUILD ON
+                      UNITY_BUILD_CODE_BEFORE_INCLUDE "// NOLINTNEXTLINE(bugprone-suspicious-include)")
 target_link_libraries(samebits_python PRIVATE samebits::dispatch)
 target_compile_options(samebits_python PRIVATE "$<$<COMPILE_LANGUAGE:CXX>:-O2;${warnings}>")
 
@@ -29,6 +30,7 @@ if(SAMEBITS_PYTHON_CUDA)
   # The driver compiles this for any newer GPU.
   set(CMAKE_CUDA_ARCHITECTURES 80 CACHE STRING "The GPUs to compile for")
   enable_language(CUDA)
+  set_target_properties(samebits_python PROPERTIES CUDA_ARCHITECTURES "${CMAKE_CUDA_ARCHITECTURES}")
   target_sources(samebits_python PRIVATE src/cuda.cu)
   target_compile_definitions(samebits_python PRIVATE HAS_CUDA)
 endif()

@@ -65,8 +65,8 @@ class run {
     const sb::shuffle order({.seed = options_.seed, .purpose = "order", .epoch = place_.epoch}, data_.size());
     const index_t count = std::min(batch_size, data_.size() - place_.sample);
     const sb::shard own = sb::shard_of(count, ranks_, rank_, model_.parameters[0].sums.group());
-    std::vector<index_t> ids;
-    for (index_t i = 0; i < own.count; ++i) ids.push_back(order[place_.sample + own.first + i]);
+    std::vector<index_t> ids(static_cast<std::size_t>(own.count));
+    for (index_t i = 0; i < own.count; ++i) ids.data()[i] = order[place_.sample + own.first + i];
     for (index_t done = 0, some = 0; done < own.count; done += some) {
       some = std::min(options_.micro_batch, own.count - done);
       model_.accumulate(data_, {ids.begin() + done, ids.begin() + done + some}, place_.epoch, own.first + done, count,

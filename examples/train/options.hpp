@@ -46,8 +46,12 @@ struct options {
         const std::string digits = text();
         const auto [end, error] = std::from_chars(digits.data(), digits.data() + digits.size(), value);
         if (error != std::errc() || end != digits.data() + digits.size() || value < least)
-          throw std::invalid_argument(name + " needs a whole number from " + std::to_string(least) + ", not \"" +
-                                      digits + "\"");
+          throw std::invalid_argument(std::string(name)
+                                          .append(" needs a whole number from ")
+                                          .append(std::to_string(least))
+                                          .append(", not \"")
+                                          .append(digits)
+                                          .append("\""));
       };
       // clang-format off
       if (name == "--steps") read(steps, {0});

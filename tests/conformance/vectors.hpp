@@ -179,7 +179,7 @@ std::string check_lines(const std::vector<line>& lines, std::size_t expected_cou
     if (wanted != mode::usual && l.is_long()) continue;
     const scoped_mode set(wanted);
     const std::uint64_t before = control_state();
-    const outcome result = l.tokens[1] == "f32" ? run(float(), l) : run(double(), l);
+    const outcome result = l.tokens[1] == "f32" ? run(0.0F, l) : run(0.0, l);
 
     if (result.found != result.expected) faults += "wrong bits: " + l.text.substr(0, 100) + "\n";
     if (control_state() != before) faults += "the mode changed: " + l.text.substr(0, 100) + "\n";

@@ -13,7 +13,7 @@ int rank = 0;
 int ranks = 1;
 
 std::string collective_error_of(const std::function<void()>& call) {
-  return test::error_of<sb::mpi::collective_error>(call);
+  return test::error_of<sb::mpi::collective_error>([&] { call(); });
 }
 
 /// Terms that a plain sum gets wrong.

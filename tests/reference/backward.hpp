@@ -42,6 +42,7 @@ struct gradient_order {
   template <class T, class Term>
   std::vector<std::uint64_t> totals(index_t count, Term term, bool one_by_one = false) const {
     std::vector<T> all;
+    all.reserve(static_cast<std::size_t>(count));
     for (index_t e = 0; e < count; ++e)
       all.push_back(total<T>([&](index_t k) -> std::pair<T, T> { return term(k, e); }, one_by_one));
     return test::widened(all);

@@ -69,6 +69,7 @@ class gru_pass_backward {
   /// step * batch + row, in the order of the forward pass.
   std::vector<index_t> rows_of(index_t row) const {
     std::vector<index_t> all;
+    all.reserve(static_cast<std::size_t>(c_.steps));
     for (index_t t = 0; t < c_.lengths.data()[row]; ++t) all.push_back(t * c_.batch + row);
     if (c_.way == 1 || pass_ % c_.net.directions() == 1) std::reverse(all.begin(), all.end());
     return all;

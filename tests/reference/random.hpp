@@ -84,6 +84,7 @@ test::outputs results(const test::random_case<T>& c) {
   test::outputs all;
   const auto add = [&](index_t steps, auto draw) {
     std::vector<decltype(draw(0, 0, 0))> values;
+    values.reserve(c.x.size());
     for (index_t at = 0; at < steps * c.batch * c.width; ++at)
       values.push_back(draw(at / c.width % c.batch, at / c.width / c.batch * c.width + at % c.width, at));
     all.push_back(test::widened(values));

@@ -35,7 +35,7 @@ TEMPLATE_TEST_CASE("random numbers equal the reference", "[kernels]", float, dou
   test::random rng(71);
   for (int round = 0; round < 25; ++round) {
     CAPTURE(round);
-    const index_t first = rng.pick<index_t>({0, 1, 6, (index_t{1} << 33) - 3});
+    const auto first = rng.pick<index_t>({0, 1, 6, (index_t{1} << 33) - 3});
     require_reference_bits(
         rng, test::random_case<TestType>{
                  rng.between(0, 2), rng.between(0, 3), rng.between(0, round % 5 == 0 ? 600 : 40), first, {&rng, 2}});

@@ -117,7 +117,7 @@ inline array swap_outer_axes(array a) {
 /// Calls `visit` with a float or a double.
 template <class Visit>
 auto with_type(dtype type, Visit visit) {
-  return type == dtype::float32 ? visit(float()) : visit(double());
+  return type == dtype::float32 ? visit(0.0F) : visit(0.0);
 }
 
 }  // namespace binding

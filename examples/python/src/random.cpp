@@ -54,8 +54,9 @@ void initialize(const sb::context& ctx, const sb::random_stream& stream, nb::han
 std::vector<index_t> shuffled(const sb::random_stream& stream, index_t size, index_t first, index_t count) {
   return released([&] {
     const sb::shuffle order(stream, size);
-    std::vector<index_t> samples;
-    for (index_t i = 0; i < count; ++i) samples.push_back(order[first + i]);
+    if (count < 0 || count > size) throw std::invalid_argument("count must be from 0 to size");
+    std::vector<index_t> samples(static_cast<std::size_t>(count));
+    for (index_t& sample : samples) sample = order[first++];
     return samples;
   });
 }
