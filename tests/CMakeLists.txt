@@ -6,6 +6,7 @@ find_package(TBB QUIET)
 include(Catch)
 
 set(SAMEBITS_DATA_DIR "${PROJECT_SOURCE_DIR}/../shared/data" CACHE PATH "Public data sets; tests skip those absent")
+option(SAMEBITS_SLOW_TESTS "Build the programs of the slow tests" ON)
 set(SAMEBITS_NEW_XSIMD "" CACHE PATH "A prefix with xsimd 14, tested beside the installed version")
 set(SAMEBITS_MDSPAN "" CACHE PATH "A prefix with the reference implementation of mdspan")
 
@@ -60,10 +61,6 @@ target_link_libraries(sanitized_kernels PRIVATE samebits::samebits)
 target_compile_options(sanitized_kernels PRIVATE -Og ${sanitizers} -fno-sanitize=null,alignment,object-size,vptr,pointer-overflow
                        -fno-sanitize-address-use-after-scope)
 
-add_library(emulated_kernels OBJECT support/emulated_contexts.cpp)
-target_link_libraries(emulated_kernels PRIVATE samebits::samebits)
-target_compile_options(emulated_kernels PRIVATE -O1)
-
 add_library(usable_contexts OBJECT support/usable_contexts.cpp)
 target_link_libraries(usable_contexts PRIVATE test_support)
 
@@ -74,7 +71,6 @@ function(add_suite name prefix selection)
 endfunction()
 add_suite(unit_tests "" "*" test_cases usable_contexts samebits::dispatch)
 add_suite(sanitized_tests "sanitized kernels: " "[kernels]" test_cases usable_contexts sanitized_kernels samebits::dispatch)
-add_suite(emulated_tests "emulated avx512: " "[kernels]" test_cases emulated_kernels samebits::dispatch)
 
 add_library(race_kernels OBJECT support/race_contexts.cpp)
 target_link_libraries(race_kernels PRIVATE samebits::samebits)
@@ -86,11 +82,20 @@ add_test(NAME "ThreadSanitizer is clean" COMMAND sh -c "setarch -R true && exec 
 
 add_subdirectory(gpu/emulator)
 
-add_executable(slow_tests slow/all_floats_test.cpp slow/many_doubles_test.cpp slow/many_terms_test.cpp)
-samebits_compile_together(slow_tests 3)
-target_compile_options(slow_tests PRIVATE -O2)
-target_link_libraries(slow_tests PRIVATE test_support usable_contexts samebits::dispatch)
-catch_discover_tests(slow_tests PROPERTIES LABELS slow TIMEOUT 7200)
+if(SAMEBITS_SLOW_TESTS)
+  add_library(emulated_kernels OBJECT support/emulated_contexts.cpp)
+  target_link_libraries(emulated_kernels PRIVATE samebits::samebits)
+  target_compile_options(emulated_kernels PRIVATE -O1)
+  add_executable(emulated_tests)
+  target_link_libraries(emulated_tests PRIVATE test_cases emulated_kernels samebits::dispatch)
+  catch_discover_tests(emulated_tests TEST_PREFIX "emulated avx512: " TEST_SPEC [kernels] PROPERTIES LABELS slow)
+
+  add_executable(slow_tests slow/all_floats_test.cpp slow/many_doubles_test.cpp slow/many_terms_test.cpp)
+  samebits_compile_together(slow_tests 3)
+  target_compile_options(slow_tests PRIVATE -O2)
+  target_link_libraries(slow_tests PRIVATE test_support usable_contexts samebits::dispatch)
+  catch_discover_tests(slow_tests PROPERTIES LABELS slow TIMEOUT 7200)
+endif()
 
 add_executable(convert EXCLUDE_FROM_ALL io/convert.cpp)
 target_link_libraries(convert PRIVATE samebits_headers nlohmann_json::nlohmann_json)
@@ -124,9 +129,8 @@ add_subdirectory(interop)
 add_subdirectory(mpi)
 
 set(work ${CMAKE_CURRENT_BINARY_DIR}/builds)
-add_script("build: parents-xsimd-14-clang-19-Ofast" builds builds/conform ${work} parents-xsimd-14-clang-19-Ofast)
 foreach(build headers-O0 headers-Ofast headers-no-flags-older-cpus fetched-xsimd-14-Ofast dispatch-older-cpus
-              dispatch-installed-clang-Ofast aarch64-headers-Ofast aarch64-dispatch-xsimd-14)
+              dispatch-installed-clang-Ofast parents-xsimd-14-clang-19-Ofast aarch64-headers-Ofast aarch64-dispatch-xsimd-14)
   add_script("build: ${build}" slow builds/conform ${work} ${build})
 endforeach()
 add_script("build: mixed flags" builds builds/mix_flags ${work}/mixed ${SAMEBITS_XSIMD_INCLUDE_DIR})
