@@ -1,12 +1,15 @@
 cmake_minimum_required(VERSION 3.25)
-project(samebits VERSION 0.1.0 LANGUAGES CXX)
+file(STRINGS include/samebits/version.hpp version REGEX "^#define SAMEBITS_VERSION_")
+list(TRANSFORM version REPLACE ".* " "")
+list(JOIN version . version)
+project(samebits VERSION ${version} LANGUAGES CXX)
 
 option(SAMEBITS_TESTS "Build the tests" OFF)
 option(SAMEBITS_EXAMPLES "Build the examples" OFF)
 option(SAMEBITS_BENCH "Build the benchmarks" OFF)
 option(SAMEBITS_GPU "Build the tests, the example and the benchmark that need nvcc" OFF)
 option(SAMEBITS_PYTHON "Build the Python package in the build folder" OFF)
-option(SAMEBITS_INSTALL "Install the headers and the CMake package" ${PROJECT_IS_TOP_LEVEL})
+option(SAMEBITS_INSTALL "Install the headers, and the files for find_package and pkg-config" ${PROJECT_IS_TOP_LEVEL})
 
 include(include/samebits/cmake/targets.cmake)
 
@@ -16,12 +19,15 @@ if(SAMEBITS_INSTALL)
   install(DIRECTORY include/samebits DESTINATION include)
   install(FILES include/samebits/cmake/samebits-config.cmake ${PROJECT_BINARY_DIR}/samebits-config-version.cmake
           DESTINATION share/cmake/samebits)
+  configure_file(include/samebits/cmake/samebits.pc.in samebits.pc @ONLY)
+  install(FILES ${PROJECT_BINARY_DIR}/samebits.pc DESTINATION share/pkgconfig)
 endif()
 
 if(NOT (SAMEBITS_TESTS OR SAMEBITS_EXAMPLES OR SAMEBITS_BENCH OR SAMEBITS_GPU OR SAMEBITS_PYTHON))
   return()
 endif()
 
+set(SAMEBITS_MDSPAN "" CACHE PATH "A prefix with the reference implementation of mdspan")
 set(CMAKE_CXX_EXTENSIONS OFF)
 # GCC 12 gives false -Wrestrict warnings on std::string.
 set(warnings -Wall -Wextra -Wconversion -Wshadow $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict> $<$<BOOL:${SAMEBITS_TESTS}>:-Werror>)

@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include <samebits/math.hpp>
 #include <samebits/rows.hpp>
 

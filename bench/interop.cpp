@@ -16,6 +16,7 @@
 #endif
 
 #include "support/machine.hpp"
+#include "support/median.hpp"
 
 namespace {
 
@@ -31,8 +32,7 @@ double time_over(const task& way, const task& native, int calls) {
   };
   std::vector<double> ratios(101);
   for (double& ratio : ratios) ratio = seconds(way) / seconds(native);
-  std::sort(ratios.begin(), ratios.end());
-  return ratios[ratios.size() / 2];
+  return bench::median_of(ratios);
 }
 
 void print_row(const std::string& work, double ratio, double target) {

@@ -1,5 +1,7 @@
 // samebits beside the libraries that are not reproducible.
 // usage: peers [--out FOLDER] [GOOGLE BENCHMARK FLAGS]
+#include <algorithm>
+
 #include "comparison.hpp"
 #include "support/files.hpp"
 #include "support/machine.hpp"

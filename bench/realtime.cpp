@@ -1,4 +1,5 @@
 // The time of single steps of a GRU cell with a workspace, on a signal and on silence.
+#include <algorithm>
 #include <chrono>
 #include <cmath>
 #include <cstdio>

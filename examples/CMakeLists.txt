@@ -1,12 +1,11 @@
-foreach(example batches pronounce)
-  add_executable(${example} ${example}.cpp)
-  target_link_libraries(${example} PRIVATE samebits::dispatch)
-endforeach()
+add_executable(batches batches.cpp)
+target_link_libraries(batches PRIVATE samebits::dispatch)
 
-# The other examples build without these.
+# The other examples are left out if what they need is missing.
 find_package(nlohmann_json 3 QUIET)
 if(nlohmann_json_FOUND)
-  target_link_libraries(pronounce PRIVATE nlohmann_json::nlohmann_json)
+  add_executable(pronounce pronounce.cpp)
+  target_link_libraries(pronounce PRIVATE samebits::dispatch nlohmann_json::nlohmann_json)
   add_executable(run_gru weights/run_gru.cpp)
   target_link_libraries(run_gru PRIVATE samebits::dispatch nlohmann_json::nlohmann_json)
 endif()

@@ -8,7 +8,6 @@ include(Catch)
 set(SAMEBITS_DATA_DIR "${PROJECT_SOURCE_DIR}/../shared/data" CACHE PATH "Public data sets; tests skip those absent")
 option(SAMEBITS_SLOW_TESTS "Build the programs of the slow tests" ON)
 set(SAMEBITS_NEW_XSIMD "" CACHE PATH "A prefix with xsimd 14, tested beside the installed version")
-set(SAMEBITS_MDSPAN "" CACHE PATH "A prefix with the reference implementation of mdspan")
 
 include_directories(.)
 target_compile_options(samebits_dispatch PRIVATE ${warnings})
@@ -36,10 +35,11 @@ add_library(test_cases OBJECT
   gru_calls_test.cpp gru_test.cpp interop/executors_test.cpp io/safetensors_test.cpp lanes_test.cpp linear_test.cpp
   math_test.cpp models_test.cpp rows_test.cpp statistics_test.cpp sum_test.cpp support/workload.cpp threads_test.cpp
   tradeoff_test.cpp views_test.cpp ${report_sources} io/checkpoint_test.cpp compare_test.cpp interop/gru_layouts_test.cpp
-  io/npy_test.cpp training/calls_test.cpp
+  io/npy_test.cpp self_check_test.cpp training/calls_test.cpp
   training/differences_test.cpp training/random_test.cpp training/reference_test.cpp)
 samebits_compile_together(test_cases 12)
 target_include_directories(test_cases PRIVATE ../bench)
+target_compile_definitions(test_cases PRIVATE PROJECT_VERSION="${PROJECT_VERSION}")
 target_link_libraries(test_cases PUBLIC test_support)
 target_compile_options(test_cases PRIVATE -Og ${sanitizers})
 target_link_options(test_cases PUBLIC ${sanitizers})
@@ -104,10 +104,8 @@ add_executable(report_isas support/report_isas.cpp)
 target_link_libraries(report_isas PRIVATE samebits::dispatch)
 
 # Each generator must print its file as it stands.
-add_executable(generate_constants generators/constants.cpp)
-add_executable(generate_vectors generators/vectors.cpp)
-add_executable(generate_training_vectors generators/training_vectors.cpp)
-foreach(generator constants vectors training_vectors)
+foreach(generator constants self_check training_vectors vectors)
+  add_executable(generate_${generator} generators/${generator}.cpp)
   target_link_libraries(generate_${generator} PRIVATE test_support)
 endforeach()
 function(add_generated file generator)
@@ -116,6 +114,7 @@ endfunction()
 foreach(name exp log erf)
   add_generated(include/samebits/arith/functions/${name}_constants.hpp generate_constants ${name})
 endforeach()
+add_generated(include/samebits/self_check/expected.hpp generate_self_check)
 add_generated(tests/vectors/derived-v1.txt generate_vectors)
 add_generated(tests/vectors/training-v1.txt generate_training_vectors)
 

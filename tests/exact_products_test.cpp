@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include <samebits/exact_matrix.hpp>
 #include <samebits/gemm.hpp>
 #include <samebits/linear.hpp>

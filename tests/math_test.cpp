@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "reference/rows.hpp"
 #include "support/functions.hpp"
 

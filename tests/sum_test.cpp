@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <fstream>
 #include <samebits/sum.hpp>
 #include <span>

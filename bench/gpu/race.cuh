@@ -1,6 +1,8 @@
 // Timing ours and a peer's ways to do some work, in turns, and printing a row.
 #pragma once
 
+#include "../support/median.hpp"
+
 #include <algorithm>
 #include <cmath>
 #include <cstdio>
@@ -41,10 +43,7 @@ class race {
       for (std::size_t i = 0; i < ways.size(); ++i) times[i].push_back(microseconds(ways[i], calls));
     }
     std::vector<double> medians;
-    for (auto& each : times) {
-      std::sort(each.begin(), each.end());
-      medians.push_back(each[each.size() / 2]);
-    }
+    for (auto& each : times) medians.push_back(bench::median_of(each));
     const double best = *std::min_element(medians.begin(), medians.end() - 1);
     const double speed = best / medians.back();
     std::printf("| %s | %.1f | %s | %.1f | %.2f |", work.c_str(), medians.back(), peer, best, speed);

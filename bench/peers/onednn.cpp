@@ -1,6 +1,7 @@
 // oneDNN at its best: primitives made, weights reordered and scratch allocated beforehand.
 #include <omp.h>
 
+#include <algorithm>
 #include <dnnl.hpp>
 #include <unordered_map>
 

@@ -9,6 +9,8 @@
 #include <sstream>
 #include <stdexcept>
 
+#include "support/median.hpp"
+
 namespace bench {
 namespace {
 
@@ -92,9 +94,8 @@ std::map<std::string, timing> run_cases() {
   if (isatty(STDERR_FILENO) != 0) std::fprintf(stderr, "\n");
   std::map<std::string, timing> results;
   for (auto& [name, times] : runs.seconds) {
-    std::sort(times.begin(), times.end());
     const std::size_t last = times.size() - 1;
-    const double median = (times[last / 2] + times[(last + 1) / 2]) / 2;
+    const double median = median_of(times);
     results[name] = {median, (times[last - last / 4] - times[last / 4]) / median};
   }
   return results;

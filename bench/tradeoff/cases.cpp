@@ -1,5 +1,6 @@
 #include "tradeoff/cases.hpp"
 
+#include <algorithm>
 #include <cmath>
 #include <cstdio>
 #include <limits>

@@ -1,13 +1,10 @@
 // What each method costs, and how far it is from the correctly rounded result. See bench/run --help.
-#include <unistd.h>
-
 #include <algorithm>
 #include <cfloat>
 #include <cmath>
 #include <filesystem>
 #include <fstream>
 #include <iostream>
-#include <samebits/io/file.hpp>
 #include <samebits/sum.hpp>
 #include <sstream>
 

@@ -5,6 +5,7 @@
 #include <samebits/random.hpp>
 
 #include "support/machine.hpp"
+#include "support/median.hpp"
 
 namespace {
 
@@ -31,10 +32,10 @@ void race(int rank, const std::string& work, double target, const std::function<
     turn % 2 == 0 ? ours() : plain();
     times[turn % 2].push_back(1000 * (MPI_Wtime() - start));
   }
-  for (auto& each : times) std::sort(each.begin(), each.end());
-  const double ratio = times[0][25] / times[1][25];
+  const double medians[] = {bench::median_of(times[0]), bench::median_of(times[1])};
+  const double ratio = medians[0] / medians[1];
   if (rank != 0) return;
-  std::printf("| %s | %.2f | %.2f | %.2f |", work.c_str(), times[0][25], times[1][25], ratio);
+  std::printf("| %s | %.2f | %.2f | %.2f |", work.c_str(), medians[0], medians[1], ratio);
   target > 0 ? std::printf(" %.1f%s |\n", target, ratio > target ? ", SHORT" : "") : std::printf(" |\n");
 }
 

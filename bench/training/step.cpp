@@ -16,7 +16,7 @@ struct trainee {
   index_t steps = 0;
 
   void step(const images& data) {
-    const sb::shuffle order({.seed = 1, .purpose = "order"}, data.size());
+    const sb::permutation order({.seed = 1, .purpose = "order"}, data.size());
     std::vector<index_t> ids(batch_size);
     for (index_t i = 0; i < batch_size; ++i) ids.data()[i] = order[(steps * batch_size + i) % data.size()];
     sb::exact_accumulator<float> loss;

@@ -62,7 +62,7 @@ class run {
  private:
   /// The global batch is fixed first. Ranks and micro-batches only share it out.
   void step() {
-    const sb::shuffle order({.seed = options_.seed, .purpose = "order", .epoch = place_.epoch}, data_.size());
+    const sb::permutation order({.seed = options_.seed, .purpose = "order", .epoch = place_.epoch}, data_.size());
     const index_t count = std::min(batch_size, data_.size() - place_.sample);
     const sb::shard own = sb::shard_of(count, ranks_, rank_, model_.parameters[0].sums.group());
     std::vector<index_t> ids(static_cast<std::size_t>(own.count));

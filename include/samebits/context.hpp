@@ -109,6 +109,9 @@ struct detail::context_access {
   SAMEBITS_INLINE static void set_sizes(context& ctx, const block_sizes& sizes) { ctx.sizes_ = &sizes; }
 };
 
+/// The ISA of calls without a context: the one that SAMEBITS_ISA names, or else the best usable one.
+SAMEBITS_PER_BUILD inline isa default_isa() { return detail::defaults().target; }
+
 /// The ISAs that are compiled in and that this CPU supports, best first. `portable` is always there.
 SAMEBITS_PER_BUILD inline std::vector<isa> usable_isas() {
   std::vector<isa> usable;

@@ -15,10 +15,9 @@ SAMEBITS_PER_BUILD void embedding(const context& /*ctx*/, detail::matrix_in<deta
   const auto out = detail::as_sequence(y);
   const detail::argument checked(call, "Y", y);
   checked.require_apart(detail::argument(call, "table", table),
-                        detail::argument(call, "indices in bytes", strided(indices.bytes(), indices.size_bytes(), 1)));
+                        detail::argument(call, "indices in bytes", detail::bytes_of(indices)));
   checked.require_shape(out.steps(), out.batch(), table.cols(), "as wide as the table");
-  detail::require_one_for_each(call, "indices", indices, out.batch() * out.steps(), "step of each sample");
-  detail::require_from_zero_to(call, "indices", indices, table.rows() - 1, "the table's last row");
+  detail::require_indices(call, indices, out.batch() * out.steps(), table.rows());
   for (index_t k = 0; k < indices.size() && !out.empty(); ++k) {
     detail::copy_values(&table(indices[k], 0), table.col_step(), &out(k % out.steps(), k / out.steps(), 0),
                         out.col_step(), out.width());

@@ -46,8 +46,9 @@ class gradient_accumulator {
 
   /// G[i, j] += dy[i] * x[j], as for a linear layer's weight.
   template <detail::batch_of<T> Dy, detail::batch_of<T> X>
-  SAMEBITS_PER_BUILD void add_products(const context& ctx, const Dy& dy, const X& x, accumulate_options options = {}) {
-    add(ctx, "gradient_accumulator::add_products", detail::term_kind::outer, dy, x, {}, options);
+  SAMEBITS_PER_BUILD void add_outer_products(const context& ctx, const Dy& dy, const X& x,
+                                             accumulate_options options = {}) {
+    add(ctx, "gradient_accumulator::add_outer_products", detail::term_kind::outer, dy, x, {}, options);
   }
 
   /// G[j] += dy[j], as for a bias. The elements of G are counted row by row.
@@ -58,8 +59,9 @@ class gradient_accumulator {
 
   /// G[j] += dy[j] * x[j], as for a learned scale.
   template <detail::batch_of<T> Dy, detail::batch_of<T> X>
-  SAMEBITS_PER_BUILD void add_sums(const context& ctx, const Dy& dy, const X& x, accumulate_options options = {}) {
-    add(ctx, "gradient_accumulator::add_sums", detail::term_kind::elementwise, dy, x, {}, options);
+  SAMEBITS_PER_BUILD void add_elementwise_products(const context& ctx, const Dy& dy, const X& x,
+                                                   accumulate_options options = {}) {
+    add(ctx, "gradient_accumulator::add_elementwise_products", detail::term_kind::elementwise, dy, x, {}, options);
   }
 
   /// G[index, j] += dy[j]. The indices are batch x steps, row by row.
@@ -67,6 +69,23 @@ class gradient_accumulator {
   SAMEBITS_PER_BUILD void add_rows(const context& ctx, integers_view indices, const Dy& dy,
                                    accumulate_options options = {}) {
     add(ctx, "gradient_accumulator::add_rows", detail::term_kind::indexed, dy, Dy(), indices, options);
+  }
+
+  template <detail::batch_of<T> Dy, detail::batch_of<T> X>
+  SAMEBITS_PER_BUILD void add_outer_products(const Dy& dy, const X& x, accumulate_options options = {}) {
+    add_outer_products(context(), dy, x, options);
+  }
+  template <detail::batch_of<T> Dy>
+  SAMEBITS_PER_BUILD void add_sums(const Dy& dy, accumulate_options options = {}) {
+    add_sums(context(), dy, options);
+  }
+  template <detail::batch_of<T> Dy, detail::batch_of<T> X>
+  SAMEBITS_PER_BUILD void add_elementwise_products(const Dy& dy, const X& x, accumulate_options options = {}) {
+    add_elementwise_products(context(), dy, x, options);
+  }
+  template <detail::batch_of<T> Dy>
+  SAMEBITS_PER_BUILD void add_rows(integers_view indices, const Dy& dy, accumulate_options options = {}) {
+    add_rows(context(), indices, dy, options);
   }
 
   /// Adds all that `other` holds.
@@ -104,7 +123,7 @@ class gradient_accumulator {
     ordered_.clear();
   }
 
-  // To merge exact accumulators over any transport: unite their `used_limbs`, add their `limbs` of that range as
+  // To merge exact accumulators over any transport: unite their `used_limbs`, add their `copy_limbs` of that range as
   // integers, and give the totals to `set_limbs`. That holds for up to 2^29 of them, within one release.
 
   SAMEBITS_PER_BUILD limb_range used_limbs() {
@@ -112,11 +131,11 @@ class gradient_accumulator {
     return detail::used_limbs(sums, rows() * cols_);
   }
 
-  SAMEBITS_PER_BUILD std::vector<std::int64_t> limbs(limb_range range) {
-    const auto sums = checked_sums("gradient_accumulator::limbs", range);
+  SAMEBITS_PER_BUILD std::vector<std::int64_t> copy_limbs(limb_range range) {
+    const auto sums = checked_sums("gradient_accumulator::copy_limbs", range);
     const limb_range used = used_limbs();
     if (used.size() > 0 && (used.first < range.first || used.end > range.end))
-      detail::refuse("gradient_accumulator::limbs", "the range leaves out limbs that are in use");
+      detail::refuse("gradient_accumulator::copy_limbs", "the range leaves out limbs that are in use");
     std::vector<std::int64_t> all(static_cast<std::size_t>(rows() * cols_ * range.size()));
     detail::read_limbs(sums, rows() * cols_, range, all.data());
     return all;
@@ -197,10 +216,7 @@ void gradient_accumulator<T>::add(const context& ctx, const char* call, detail::
     gradients.require(terms.x.steps() == terms.dy.steps() && terms.x.batch() == samples, inputs,
                       "they must have the same steps and samples");
   if (kind == term_kind::elementwise) gradients.require_same_shape(inputs);
-  if (kind == term_kind::indexed) {
-    detail::require_one_for_each(call, "indices", indices, samples * terms.dy.steps(), "step of each sample");
-    detail::require_from_zero_to(call, "indices", indices, rows() - 1, "the table's last row");
-  }
+  if (kind == term_kind::indexed) detail::require_indices(call, indices, samples * terms.dy.steps(), rows());
   const bool flat = kind == term_kind::plain || kind == term_kind::elementwise;
   detail::gradient_access::require(call, "the accumulator", this, flat,
                                    flat                       ? 1

@@ -5,7 +5,7 @@
 #include <initializer_list>
 
 #include "samebits/context.hpp"
-#include "samebits/core/gru_checks.hpp"
+#include "samebits/core/gru_arguments.hpp"
 #include "samebits/ops/packed_gru.hpp"
 
 namespace samebits {

@@ -3,7 +3,7 @@
 
 #include <vector>
 
-#include "samebits/core/gru_checks.hpp"
+#include "samebits/core/gru_arguments.hpp"
 #include "samebits/gradient_accumulator.hpp"
 #include "samebits/ops/gru_backward.hpp"
 
@@ -39,11 +39,19 @@ class gru_tape {
       carver tape_size;
       lay_out_tape<T>(shape, shape.net.passes() - 1, tape_size);
       const thread_scratch scratch(scratch_bytes<gru_recorder<T>>(ctx, shape));
+      // Whatever can fail comes before the latest pass is lost.
+      taped_team(ctx, shape).reserve();
       if (memory_.bytes() <= tape_size.used()) memory_ = aligned_buffer(tape_size.used() + line_bytes);
       carver pieces(scratch.data());
       gru_recorder<T>(ctx, shape, pieces).run(layers, {input, state, output, options.lengths}, memory_.data());
       shape_ = shape;
     }
+  }
+
+  template <detail::gru_layers<T> Passes = gru_weights<T>>
+  SAMEBITS_PER_BUILD void forward(sequence_view<const T> input, const Passes& layers, sequence_view<T> state,
+                                  sequence_view<T> output = {}, gru_forward_options options = {}) {
+    forward(context(), input, layers, state, output, options);
   }
 
   /// For the latest forward pass, any number of times.
@@ -83,6 +91,12 @@ class gru_tape {
     gru_backward_run<T>(ctx, shape_, pieces).run(memory_.data(), d_output, d_state, d_input, accumulate);
   }
 
+  SAMEBITS_PER_BUILD void backward(sequence_view<const T> d_output, sequence_view<T> d_state, sequence_view<T> d_input,
+                                   const std::vector<gru_gradients<T>>& gradients = {},
+                                   accumulate_options options = {}) const {
+    backward(context(), d_output, d_state, d_input, gradients, options);
+  }
+
  private:
   static constexpr const char* call = "gru_tape::backward";
   static constexpr T zero = 0;
@@ -117,8 +131,9 @@ class gru_tape {
     const auto require = [&](const char* name, const gradient_accumulator<T>* to, bool flat, index_t cols) {
       detail::gradient_access::require(call, name, to, flat, 3 * net.hidden, cols, first_sample, shape_.batch);
       if (to == nullptr || to->is_exact()) return;
-      if (std::find(in_order.begin(), in_order.end(), to) != in_order.end())
-        detail::refuse(call, "%s is given twice, which needs sb::exact", name);
+      for (const gradient_accumulator<T>* earlier : in_order) {
+        if (earlier == to) detail::refuse(call, "%s is given twice, which needs sb::exact", name);
+      }
       in_order.push_back(to);
     };
     index_t pass = 0;

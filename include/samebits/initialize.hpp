@@ -47,8 +47,7 @@ SAMEBITS_PER_BUILD void initialize(const context& ctx, const random_stream& stre
   const T scale =
       detail::kernels_for<detail::random_kernels<T>>(ctx.target()).initial_scale(options.gain, numerator, fan);
   if (normal) return detail::draw(call, ctx, stream, 0, y, normal_options<T>{0, scale});
-  detail::draw(call, ctx, stream, 0, y,
-               uniform_options<T>{detail::from_bits<T>(detail::to_bits(scale) ^ detail::format<T>::sign), scale});
+  detail::draw(call, ctx, stream, 0, y, uniform_options<T>{detail::negated_value(scale), scale});
 }
 
 template <detail::writable W>

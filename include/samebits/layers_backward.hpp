@@ -55,15 +55,11 @@ void norm_backward(const char* call, const team& threads, bool centred, const In
   check_layer_backward(call, x, scales, dy, dx, n, to);
   scales.require_size_or_empty(n, "one for each column, or empty");
   require_not_negative(call, "epsilon", epsilon);
+  if (!centred && to.bias != nullptr) refuse(call, "an accumulator is given for the bias, but rms_norm has none");
   gradient_access::require(call, "the weight's accumulator", to.weight, true, 1, n, to.first_sample, in.batch());
   const thread_scratch scratch((in.steps() * in.batch() + 1) * n * size_of<T>);
-  T* const copied_weight = static_cast<T*>(scratch.data());
-  T* const normalized = copied_weight + n;
-  const T* const weights = weight.size() == 0 ? nullptr : adjacent_piece(weight, 0, n, copied_weight);
-  const auto kernel = kernels_for<backward_kernels<T>>(threads.target()).norm;
-  for_each_row_pair<T>(threads, in, as_sequence(dy), as_sequence(dx), [&](index_t row, const T* a, const T* b, T* out) {
-    kernel({n, a, b, weights, epsilon, centred, normalized + row * n, out});
-  });
+  T* const normalized = static_cast<T*>(scratch.data());
+  run_norm_backward<T>(threads, centred, in, as_sequence(dy), as_sequence(dx), weight, epsilon, normalized);
   gradient_access::add<T>(
       threads, to.weight,
       {{term_kind::elementwise, as_sequence(dy), time_major(normalized, in.steps(), in.batch(), n)}}, to.first_sample);

@@ -42,8 +42,7 @@ SAMEBITS_PER_BUILD void cross_entropy(const context& ctx, detail::matrix_in<T> l
                                       std::type_identity_t<matrix_view<T>> gradient = {}) {
   const char* const call = "cross_entropy";
   const vector_view<T> each = detail::view_of(losses);
-  detail::check_loss<T>(call, {call, "logits", logits},
-                        {call, "labels in bytes", strided(labels.bytes(), labels.size_bytes(), 1)}, logits,
+  detail::check_loss<T>(call, {call, "logits", logits}, {call, "labels in bytes", detail::bytes_of(labels)}, logits,
                         global_count, each, gradient);
   detail::require_one_for_each(call, "labels", labels, logits.rows(), "row of logits");
   detail::require_from_zero_to(call, "labels", labels, logits.cols() - 1, "the last class");

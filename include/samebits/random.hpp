@@ -54,7 +54,7 @@ SAMEBITS_PER_BUILD void random_normal(const random_stream& stream, sample_ids id
 /// From 0 to `bound - 1`, without bias, whatever the integer type of y.
 template <detail::writable_integers Y>
 SAMEBITS_PER_BUILD void random_integers(const context& ctx, const random_stream& stream, sample_ids ids,
-                                        detail::any_index bound, Y&& y, integers_options options = {}) {
+                                        detail::any_index bound, Y&& y, random_integers_options options = {}) {
   const char* const call = "random_integers";
   constexpr auto largest = static_cast<std::uint64_t>(std::numeric_limits<detail::value_of<Y>>::max());
   if (bound < 1 || static_cast<std::uint64_t>(bound - 1) > largest)
@@ -67,7 +67,7 @@ SAMEBITS_PER_BUILD void random_integers(const context& ctx, const random_stream&
 
 template <detail::writable_integers Y>
 SAMEBITS_PER_BUILD void random_integers(const random_stream& stream, sample_ids ids, detail::any_index bound, Y&& y,
-                                        integers_options options = {}) {
+                                        random_integers_options options = {}) {
   samebits::random_integers(context(), stream, ids, bound, y, options);
 }
 

@@ -12,6 +12,7 @@
 #include "samebits/linear.hpp"
 #include "samebits/math.hpp"
 #include "samebits/rows.hpp"
+#include "samebits/self_check.hpp"
 #include "samebits/statistics.hpp"
 #include "samebits/sum.hpp"
 #include "samebits/training.hpp"

@@ -9,5 +9,5 @@
 #include "samebits/losses.hpp"
 #include "samebits/math_backward.hpp"
 #include "samebits/optimizers.hpp"
+#include "samebits/permutation.hpp"
 #include "samebits/random.hpp"
-#include "samebits/shuffle.hpp"

@@ -1,6 +1,7 @@
 // The training cases through the public calls. `Held` lays values out in memory: `dense` here, or `placed`.
 #pragma once
 
+#include <algorithm>
 #include <deque>
 #include <samebits/samebits.hpp>
 
@@ -107,7 +108,7 @@ outputs results(const sb::context& ctx, random& rng, const random_case<T>& c) {
   }
   for (int scheme = 0; scheme < 5; ++scheme)
     sb::initialize(ctx, stream, on.out(c.batch, c.width), static_cast<sb::initializer>(scheme), {.gain = 1.5});
-  const sb::shuffle order(stream, c.batch * c.width + c.first_element);
+  const sb::permutation order(stream, c.batch * c.width + c.first_element);
   integers.clear();
   for (index_t i = 0; i < c.batch * c.width; ++i) integers.push_back(order[i]);
   on.keep(widened(integers));

@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <samebits/accumulators.hpp>
 #include <span>
 

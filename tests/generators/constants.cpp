@@ -1,5 +1,6 @@
 // usage: constants exp | log | erf
 // Prints include/samebits/arith/functions/NAME_constants.hpp. A test checks that the two agree.
+#include <algorithm>
 #include <cstdio>
 #include <string>
 

@@ -1,6 +1,7 @@
 // Rational approximations, by interpolation at Chebyshev nodes. That is close to the minimax fit.
 #pragma once
 
+#include <algorithm>
 #include <boost/math/constants/constants.hpp>
 #include <boost/multiprecision/cpp_bin_float.hpp>
 #include <functional>

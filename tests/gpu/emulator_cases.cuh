@@ -1,6 +1,7 @@
 // What only the emulator can show: the launches, failures of CUDA, and the need for each barrier.
 #pragma once
 
+#include <algorithm>
 #include <map>
 
 #include "habits_cases.cuh"

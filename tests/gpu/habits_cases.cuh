@@ -1,6 +1,8 @@
 // Streams, graphs, workspaces and errors.
 #pragma once
 
+#include <algorithm>
+
 #include "problems.cuh"
 
 namespace test {

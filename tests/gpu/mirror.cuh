@@ -1,6 +1,7 @@
 // Copies of host views on the device, with the same strides and whatever lies in their gaps.
 #pragma once
 
+#include <algorithm>
 #include <list>
 
 #include "setups.cuh"

@@ -24,24 +24,24 @@ TEST_CASE("Keras's and ONNX's weights come out in PyTorch's order") {
   const std::vector<float> expected = {2, 1, 3, 5, 4, 6, 8, 7, 9, 11, 10, 12};
   sb::keras_gru_weights<float> keras = {sb::row_major(&numbers[0], 1, 3), sb::row_major(&numbers[3], 1, 3),
                                         sb::strided(&numbers[6], 6, 1)};
-  CHECK(in_pytorch_order(sb::from_keras(keras)) == expected);
-  CHECK(sb::from_keras_bidirectional(keras, keras).network().directions() == 2);
-  CHECK_REFUSED(sb::from_keras_bidirectional(keras, keras, {.go_backwards = true}), "inside Bidirectional");
-  CHECK_REFUSED(sb::from_keras(keras, {.reset_after = false}), "bias is 6 long, but must be 3 long");
-  CHECK_REFUSED(sb::from_keras(keras, {.activation = "relu"}), R"(activation is "relu", which is not implemented)");
+  CHECK(in_pytorch_order(sb::gru_from_keras(keras)) == expected);
+  CHECK(sb::gru_from_keras_bidirectional(keras, keras).network().directions() == 2);
+  CHECK_REFUSED(sb::gru_from_keras_bidirectional(keras, keras, {.go_backwards = true}), "inside Bidirectional");
+  CHECK_REFUSED(sb::gru_from_keras(keras, {.reset_after = false}), "bias is 6 long, but must be 3 long");
+  CHECK_REFUSED(sb::gru_from_keras(keras, {.activation = "relu"}), R"(activation is "relu", which is not implemented)");
   keras.bias = keras.bias.slice(0, 3);
-  CHECK(in_pytorch_order(sb::from_keras(keras, {.reset_after = false})) == test::part(expected, 0, 9));
+  CHECK(in_pytorch_order(sb::gru_from_keras(keras, {.reset_after = false})) == test::part(expected, 0, 9));
   keras.kernel = sb::transposed(keras.kernel);
-  CHECK_REFUSED(sb::from_keras(keras), "kernel is 3 x 1");
+  CHECK_REFUSED(sb::gru_from_keras(keras), "kernel is 3 x 1");
 
   const sb::onnx_gru_weights<float> onnx = {sb::time_major(&numbers[0], 1, 3, 1), sb::time_major(&numbers[3], 1, 3, 1),
                                             sb::row_major(&numbers[6], 1, 6)};
-  const auto imported = sb::from_onnx(onnx, {.direction = "reverse"});
+  const auto imported = sb::gru_from_onnx(onnx, {.direction = "reverse"});
   CHECK(in_pytorch_order(imported) == expected);
   CHECK((imported.options().reverse && imported.options().reset == sb::reset::before));
-  CHECK_REFUSED(sb::from_onnx(onnx, {.direction = "bidirectional"}), "R is 1 x 3 x 1, but must be 2 x 3 x 1");
-  CHECK_REFUSED(sb::from_onnx(onnx, {.direction = "backward"}), "direction is");
-  CHECK_REFUSED(sb::from_onnx(onnx, {.clip = 1}), "clip is not implemented");
+  CHECK_REFUSED(sb::gru_from_onnx(onnx, {.direction = "bidirectional"}), "R is 1 x 3 x 1, but must be 2 x 3 x 1");
+  CHECK_REFUSED(sb::gru_from_onnx(onnx, {.direction = "backward"}), "direction is");
+  CHECK_REFUSED(sb::gru_from_onnx(onnx, {.clip = 1}), "clip is not implemented");
 }
 
 TEST_CASE("the stored samples of exported layers open, and a layer's settings are never guessed") {

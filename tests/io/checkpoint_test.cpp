@@ -46,6 +46,16 @@ TEST_CASE("a checkpoint loads what was saved, and so does the sample of format 1
   }
 }
 
+TEST_CASE("a checkpoint keeps the shape of an array") {
+  const test::temporary_folder folder;
+  sb::io::array<float> wide({2, 3});
+  sb::io::array<float> tall({3, 2});
+  std::fill_n(wide.data(), 6, 1);
+  sb::io::save_checkpoint(folder.path() / "run", {{"w", wide}}, saved_place, saved_settings);
+  CHECK_THAT(load_error(folder.path() / "run", {{"w", tall}}),
+             Catch::Contains("is F32 [2, 3] there, and F32 [3, 2] here"));
+}
+
 TEST_CASE("a damaged or mismatched checkpoint is refused, and changes nothing") {
   const std::string good = SAMEBITS_TESTS_DIR "/fixtures/checkpoint-v1.safetensors";
   saved_run run(false);

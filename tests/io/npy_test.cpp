@@ -46,7 +46,7 @@ TEMPLATE_TEST_CASE("an array comes back from a .npy file with its shape and bits
 }
 
 TEST_CASE("the stored sample of a .npy file opens") {
-  const auto x = sb::io::read_npy<float>(SAMEBITS_TESTS_DIR "/fixtures/samebits-0.1.npy");
+  const auto x = sb::io::read_npy<float>(SAMEBITS_TESTS_DIR "/fixtures/samebits-0.2.npy");
   CHECK(x.shape() == std::vector<index_t>{2, 3});
   CHECK(std::vector(x.begin(), x.end()) == test::data<float>(1, 6));
 }

@@ -19,7 +19,7 @@ static void check_gradients(int rank, int ranks, int64_t group) {
   float out[6];
   samebits_sgradient* g = NULL;
   CHECK(samebits_sgradient_create(2, 3, group, &g) == SAMEBITS_OK);
-  CHECK(samebits_sgradient_add_products(g, rank, 1, dy, x) == SAMEBITS_OK);
+  CHECK(samebits_sgradient_add_outer_products(g, rank, 1, dy, x) == SAMEBITS_OK);
   CHECK(samebits_sgradient_add_sums(g, ranks + rank, 1, more) == SAMEBITS_OK);
   CHECK(samebits_mpi_sgradient_allreduce(g, MPI_COMM_WORLD) == SAMEBITS_OK);
   CHECK(samebits_sgradient_round(g, out) == SAMEBITS_OK && out[0] == 4 * ranks && out[5] == 14 * ranks);

@@ -94,8 +94,8 @@ CASES = {
     "mean": (lambda x, **o: sb.mean(x, 1, **o), lambda x: x.mean(1), [SHAPE]),
     "variance": (lambda x, **o: sb.variance(x, 3, correction=1, **o), lambda x: x.var(3, ddof=1), [SHAPE]),
     "norm2": (lambda x, **o: sb.norm2(x, 0, **o), lambda x: np.linalg.norm(x, axis=0), [SHAPE]),
-    "logsumexp": (sb.logsumexp, lambda x: np.log(np.exp(x).sum(-1)), [SHAPE]),
-    "argmax": (sb.argmax, lambda x: x.argmax(-1), [SHAPE]),
+    "logsumexp": (lambda x, **options: sb.logsumexp(x, -1, **options), lambda x: np.log(np.exp(x).sum(-1)), [SHAPE]),
+    "argmax": (lambda x, **options: sb.argmax(x, -1, **options), lambda x: x.argmax(-1), [SHAPE]),
     "dot": (sb.dot, lambda x, y: (x * y).sum(-1), [SHAPE, SHAPE]),
     "softmax": (lambda x, **o: sb.softmax(x, 1, **o), lambda x: softmax(x, 1), [SHAPE]),
     "log_softmax": (sb.log_softmax, lambda x: np.log(softmax(x)), [SHAPE]),
@@ -163,7 +163,7 @@ def test_random_numbers_belong_to_the_sample():
     )
     assert set(sb.random.integers(stream, 0, np.empty(99, np.int64), 3)) == {0, 1, 2}
     parts = [sb.random.shard_of(10, 3, worker) for worker in range(3)]
-    assert sorted(each for own in parts for each in sb.random.shuffle(stream, 10, own.start, len(own))) == list(
+    assert sorted(each for own in parts for each in sb.random.permutation(stream, 10, own.start, len(own))) == list(
         range(10)
     )
 
@@ -187,12 +187,38 @@ X = np.ones((2, 3), np.float32)
 WIDE = np.ones((2, 3, 2, 3, 2), np.float32)[:, ::2, :, ::2]
 
 
+def test_self_check_names_the_versions_and_isas():
+    summary = sb.self_check()
+    assert summary.startswith(f"samebits {sb.__version__}, contract {sb.contract_version}: 0 of ")
+    assert summary.endswith(" ".join(sb.usable_isas()))
+
+
+def test_reductions_take_all_axes_by_default():
+    x = np.array([[1.0, 2], [7, 3]])
+    assert sb.argmax(x) == 2
+    assert sb.logsumexp(x) == sb.logsumexp(x.ravel())
+
+
+def test_numpy_integers_serve_as_seeds_and_ids():
+    draws = [sb.random.uniform(sb.random.Stream(n), n, np.empty((2, 3))) for n in (3, np.int64(3))]
+    assert np.array_equal(*draws)
+
+
+def freed_view():
+    view = torch.ones(8)[4:]
+    view.untyped_storage().resize_(0)
+    return view
+
+
 @pytest.mark.parametrize(
     ("error", "message", "call"),
     [
         (TypeError, "x is a list", lambda: sb.sum([1.0])),
         (TypeError, "x is a NoneType", lambda: sb.exp(None)),
         (TypeError, "masked array", lambda: sb.sum(np.ma.masked_less(X, 2))),
+        (TypeError, "bias is a masked array", lambda: sb.layer_norm(X, None, np.ma.masked_less(X[0], 2))),
+        (TypeError, "x has no memory", lambda: sb.exp(freed_view())),
+        (TypeError, "seed must be an integer", lambda: sb.random.Stream(1.5)),
         (TypeError, "x has the dtype float16", lambda: sb.sum(X.astype(np.float16), 0)),
         (TypeError, "x has the dtype int64", lambda: sb.exp(X.astype(np.int64))),
         (TypeError, "x has the dtype torch.bfloat16", lambda: sb.exp(torch.ones(2, dtype=torch.bfloat16))),

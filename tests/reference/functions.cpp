@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "reference/functions.hpp"
 
 #include <boost/math/constants/constants.hpp>

@@ -1,6 +1,8 @@
 // The contract's backward pass of a GRU, one row and one step at a time.
 #pragma once
 
+#include <algorithm>
+
 #include "reference/backward.hpp"
 #include "reference/gru.hpp"
 

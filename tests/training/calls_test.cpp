@@ -1,4 +1,6 @@
 // Merging accumulators, embedding, and what the training calls refuse.
+#include <algorithm>
+
 #include <samebits/training.hpp>
 
 #include "reference/backward.hpp"
@@ -32,8 +34,8 @@ TEMPLATE_TEST_CASE("accumulators merge in any order, and as integers", "", float
     std::vector parts(5, empty);
     for (index_t first = 0; first < batch; first += empty.group()) {
       const index_t count = std::min(empty.group(), batch - first);
-      parts.data()[rng.between(0, 3)].add_products(ctx, sb::row_major(&dy.data()[first * 3], count, 3),
-                                                   sb::row_major(&x.data()[first * 2], count, 2), {first});
+      parts.data()[rng.between(0, 3)].add_outer_products(ctx, sb::row_major(&dy.data()[first * 3], count, 3),
+                                                         sb::row_major(&x.data()[first * 2], count, 2), {first});
     }
     const auto expected = reference::gradient_order{1, batch, group}.totals<T>(
         6, [&](index_t k, index_t e) { return std::pair(dy.data()[k * 3 + e / 2], x.data()[k * 2 + e % 2]); });
@@ -46,7 +48,7 @@ TEMPLATE_TEST_CASE("accumulators merge in any order, and as integers", "", float
       used = {std::min(used.first, part.used_limbs().first), std::max(used.end, part.used_limbs().end)};
     if (round % 3 == 0) CHECK(used.size() <= 10);
     auto limbs = test::filled<std::int64_t>(6 * used.size());
-    for (auto& part : parts) std::ranges::transform(limbs, part.limbs(used), limbs.begin(), std::plus());
+    for (auto& part : parts) std::ranges::transform(limbs, part.copy_limbs(used), limbs.begin(), std::plus());
     total.set_limbs(used, limbs);
     REQUIRE(test::widened(rounded_gradient(total)) == expected);
   }
@@ -57,7 +59,7 @@ TEST_CASE("an exact gradient keeps what rounded products would lose") {
   const float dy[] = {a, -1, 0x1p100F, -0x1p100F};
   const float x[] = {a, 1 + 0x1p-22F, 0x1p100F, 0x1p100F};
   sb::gradient_accumulator<float> sums(1, 1);
-  for (int i = 0; i < 4; ++i) sums.add_products({}, sb::row_major(dy + i, 1, 1), sb::row_major(x + i, 1, 1));
+  for (int i = 0; i < 4; ++i) sums.add_outer_products(sb::row_major(dy + i, 1, 1), sb::row_major(x + i, 1, 1));
   CHECK(rounded_gradient(sums)[0] == 0x1p-46F);
   sums.clear();
   CHECK(test::bits(rounded_gradient(sums)[0]) == 0);
@@ -67,12 +69,12 @@ TEST_CASE("an ordered accumulator refuses a split that it cannot honour") {
   const std::vector<float> ones(40, 1);
   const auto rows = [&](int count) { return sb::row_major(ones.data(), count, 1); };
   sb::gradient_accumulator<float> sums(1, 1, sb::ordered{4});
-  sums.add_sums({}, rows(3));
-  CHECK_REFUSED(sums.add_sums({}, rows(5), {.first_sample = 3}), "only at multiples of its group of 4");
-  CHECK_REFUSED(sums.add_sums({}, rows(4)), "sample 0 is in the ordered accumulator already");
+  sums.add_sums(rows(3));
+  CHECK_REFUSED(sums.add_sums(rows(5), {.first_sample = 3}), "only at multiples of its group of 4");
+  CHECK_REFUSED(sums.add_sums(rows(4)), "sample 0 is in the ordered accumulator already");
   CHECK_REFUSED(sums.merge(sums), "already");
   CHECK(rounded_gradient(sums)[0] == 3);
-  sums.add_sums({}, rows(4), {.first_sample = 4});
+  sums.add_sums(rows(4), {.first_sample = 4});
   CHECK_REFUSED(rounded_gradient(sums), "samples 3 to 3 are missing");
   CHECK_REFUSED(sums.merge({1, 1}), "differ in shape, method or group");
   CHECK_REFUSED(sums.used_limbs(), "has no limbs");
@@ -110,6 +112,7 @@ TEST_CASE("bad arguments of backward passes, losses and optimisers are refused b
   CHECK_REFUSED(sb::linear_backward(x, w, w, dx, {&weight}), "dY is 3 x 3, but must be 2 x 3");
   CHECK_REFUSED(sb::linear_backward(x, w, dx, dx), "they overlap");
   CHECK_REFUSED(sb::layer_norm_backward(x, x, dx, {}, {&weight}), "the weight's accumulator is 3 x 3");
+  CHECK_REFUSED(sb::rms_norm_backward(x, x, dx, {}, {.bias = &in_order}), "rms_norm has none");
   CHECK_REFUSED(sb::embedding_backward(std::vector{0, 5}, x, weight), "indices[1] is 5");
   CHECK_REFUSED(sb::tanh_backward(x, w, dx), "dy is 3 x 3 and dx is 2 x 3");
   CHECK_REFUSED(sb::sgd_step(two, x.col(0), {}, {.momentum = 0.9}), "velocity is 0 long");
@@ -121,15 +124,15 @@ TEST_CASE("bad arguments of backward passes, losses and optimisers are refused b
 
   sb::gru_tape<float> tape;
   const auto d_state = sb::time_major(two.data(), 1, 2, 1);
-  CHECK_REFUSED(tape.backward({}, {}, d_state, {}), "the tape holds no forward pass");
+  CHECK_REFUSED(tape.backward({}, d_state, {}), "the tape holds no forward pass");
   float state[2] = {};
-  tape.forward({}, sb::time_major(given.data(), 4, 2, 3), {w, sb::row_major(given.data(), 3, 1)},
+  tape.forward(sb::time_major(given.data(), 4, 2, 3), {w, sb::row_major(given.data(), 3, 1)},
                sb::time_major(state, 1, 2, 1));
-  CHECK_REFUSED(tape.backward({}, sb::time_major(given.data(), 3, 2, 1), d_state, {}),
+  CHECK_REFUSED(tape.backward(sb::time_major(given.data(), 3, 2, 1), d_state, {}),
                 "d_output is 3 x 2 x 1, but must be 4 x 2 x 1");
-  CHECK_REFUSED(tape.backward({}, {}, d_state, {}, {{&weight, &weight}}), "weight_hh's accumulator is 3 x 3");
-  CHECK_REFUSED(tape.backward({}, {}, d_state, {}, {{.bias_ih = &in_order, .bias_hh = &in_order}}), "given twice");
-  CHECK_REFUSED(tape.backward({}, {}, d_state, {}, {{}, {}}), "gradients holds 2 sets");
+  CHECK_REFUSED(tape.backward({}, d_state, {}, {{&weight, &weight}}), "weight_hh's accumulator is 3 x 3");
+  CHECK_REFUSED(tape.backward({}, d_state, {}, {{.bias_ih = &in_order, .bias_hh = &in_order}}), "given twice");
+  CHECK_REFUSED(tape.backward({}, d_state, {}, {{}, {}}), "gradients holds 2 sets");
   CHECK(written == std::vector<float>(12, 7));
   CHECK(two == std::vector<float>(2, 7));
   CHECK(rounded_gradient(weight) == std::vector<float>(9, 0));

@@ -1,4 +1,5 @@
 // The quality of the random numbers and of the shuffle. Seeds are fixed, and each bound is about five deviations.
+#include <algorithm>
 #include <fstream>
 #include <map>
 #include <numeric>
@@ -121,7 +122,7 @@ TEST_CASE("a uniform value stays below its upper end, and ids may be any 64 bits
 
 TEST_CASE("the shuffle is a permutation, and its shards cover it once") {
   for (const index_t size : {0, 1, 2, 3, 64, 65, 1000, 4099}) {
-    const sb::shuffle order({.seed = 3}, size);
+    const sb::permutation order({.seed = 3}, size);
     for (const auto [workers, unit] : {std::array{1, 1}, {3, 1}, {7, 16}, {5000, 1}}) {
       auto seen = test::filled<int>(size);
       index_t next = 0;
@@ -133,7 +134,7 @@ TEST_CASE("the shuffle is a permutation, and its shards cover it once") {
       CHECK(seen == test::filled(size, 1));
     }
   }
-  const sb::shuffle huge({}, INT64_MAX);
+  const sb::permutation huge({}, INT64_MAX);
   CHECK(huge[INT64_MAX - 1] == reference::stream(0, "", 0).shuffled(INT64_MAX - 1, INT64_MAX));
 }
 
@@ -143,7 +144,7 @@ TEST_CASE("every order of a few samples is equally likely") {
     orders *= size;
     std::map<index_t, int> counts;
     for (int epoch = 0; epoch < 6000; ++epoch) {
-      const sb::shuffle order({.epoch = epoch}, size);
+      const sb::permutation order({.epoch = epoch}, size);
       index_t code = 0;
       for (std::size_t i = 0; i < size; ++i) code = code * 8 + order[i];
       ++counts[code];
@@ -167,7 +168,7 @@ TEST_CASE("bad arguments of random calls are refused") {
   CHECK_REFUSED(sb::dropout({}, 0, m, sb::transposed(m)), "their shapes must be equal");
   CHECK_REFUSED(sb::random_integers({}, 0, 257, bytes), "must fit y's type");
   CHECK_REFUSED(sb::initialize({}, m, sb::initializer::xavier_normal, {.fan_in = -1}), "fan_in and fan_out");
-  CHECK_REFUSED(sb::shuffle({}, 3)[3], "do not fit in 3");
+  CHECK_REFUSED(sb::permutation({}, 3)[3], "do not fit in 3");
   CHECK_REFUSED(sb::shard_of(10, 2, 2), "worker 2 of 2");
   CHECK(y == std::vector<float>(6, 7));
 }

@@ -8,7 +8,7 @@ import importlib
 from types import ModuleType
 
 from . import random
-from ._core import Context, contract_version, has_cuda, usable_isas
+from ._core import Context, __version__, contract_version, has_cuda, self_check, usable_isas
 from ._layers import GruWeights, attention, gemm, gru, layer_norm, linear, log_softmax, matmul, rms_norm, softmax
 from ._math import (
     add,
@@ -33,6 +33,7 @@ from ._sums import argmax, digest, dot, logsumexp, mean, norm2, sum, variance
 __all__ = [
     "Context",
     "GruWeights",
+    "__version__",
     "add",
     "argmax",
     "attention",
@@ -61,6 +62,7 @@ __all__ = [
     "random",
     "relu",
     "rms_norm",
+    "self_check",
     "sigmoid",
     "silu",
     "softmax",

@@ -36,6 +36,10 @@ def as_array(name: str, x: object) -> Array:
     return np.from_dlpack(x) if on_cpu else x
 
 
+def optional_array(name: str, x: object) -> Array:
+    return None if x is None else as_array(name, x)
+
+
 def result(like: Array, shape: Sequence[int], out: Array = None, integers: bool = False) -> Array:
     """`out`, which must have that shape, or else a new array."""
     if out is not None:

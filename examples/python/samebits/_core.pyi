@@ -5,10 +5,12 @@ from typing import Any, TypeAlias
 
 _Array: TypeAlias = Any
 
+__version__: str
 contract_version: int
 has_cuda: bool
 
 def usable_isas() -> list[str]: ...
+def self_check() -> str: ...
 
 class Context:
     def __init__(self, isa: str | None = None, threads: int = 1) -> None: ...

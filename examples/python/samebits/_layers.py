@@ -13,6 +13,7 @@ from ._arrays import (
     default_context,
     integers_of,
     is_tensor,
+    optional_array,
     require_axes,
     result,
 )
@@ -66,7 +67,7 @@ def linear(
     ctx: Context | None = None,
 ) -> Array:
     """x @ weight.T + bias, with `weight` as outputs x inputs."""
-    x, weight = as_array("x", x), as_array("weight", weight)
+    x, weight, bias = as_array("x", x), as_array("weight", weight), optional_array("bias", bias)
     out = result(x, (*x.shape[:-1], *weight.shape[:1]), out)
     _core.linear(ctx or default_context(), method, x, weight, bias, out)
     return out
@@ -82,7 +83,7 @@ def _map_rows(
     bias: Array = None,
     epsilon: float = 0,
 ) -> Array:
-    x = as_array("x", x)
+    x, weight, bias = as_array("x", x), optional_array("weight", weight), optional_array("bias", bias)
     out = result(x, x.shape, out)
     axes = checked_axes(axis, x.ndim)
     _core.map_rows(ctx or default_context(), name, axes_last(x, axes), weight, bias, epsilon, axes_last(out, axes))
@@ -139,7 +140,7 @@ def attention(
     for name, each in (("q", q), ("k", k), ("v", v)):
         require_axes(name, each, 2)
     out = result(q, (*broadcast_shape(q=q.shape[:-2], k=k.shape[:-2], v=v.shape[:-2]), q.shape[-2], v.shape[-1]), out)
-    _core.attention(ctx or default_context(), q, k, v, bias, causal, scale, out)
+    _core.attention(ctx or default_context(), q, k, v, optional_array("bias", bias), causal, scale, out)
     return out
 
 
@@ -190,7 +191,6 @@ def gru(
     out = result(x, (*x.shape[:2], hidden * (2 if bidirectional else 1)))
     form = _core.GruForm(bidirectional, reverse, reset == "before")
     lengths = None if lengths is None else integers_of("lengths", lengths)
-    _core.gru(
-        ctx or default_context(), x, last, [each for own in passes for each in own], out, batch_first, form, lengths
-    )
+    weights = [optional_array(name, each) for own in passes for name, each in own._asdict().items()]
+    _core.gru(ctx or default_context(), x, last, weights, out, batch_first, form, lengths)
     return out, last

@@ -71,12 +71,12 @@ def norm2(
     return _reduce("norm2", x, axis, method, out, ctx)
 
 
-def logsumexp(x: Array, axis: Axes = -1, *, out: Array = None, ctx: Context | None = None) -> Array:
+def logsumexp(x: Array, axis: Axes = None, *, out: Array = None, ctx: Context | None = None) -> Array:
     """log(sum(exp(x))), without overflow."""
     return _reduce("logsumexp", x, axis, "", out, ctx)
 
 
-def argmax(x: Array, axis: int | None = -1, *, out: Array = None, ctx: Context | None = None) -> Array:
+def argmax(x: Array, axis: int | None = None, *, out: Array = None, ctx: Context | None = None) -> Array:
     """The int64 index of the first NaN, or else of the first largest value."""
     return _reduce("argmax", x, axis, "", out, ctx)
 

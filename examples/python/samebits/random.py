@@ -5,6 +5,7 @@ sample. These run on the CPU.
 """
 
 import math
+import numbers
 import operator
 from collections.abc import Sequence
 
@@ -12,7 +13,7 @@ from . import _core
 from ._arrays import Array, as_array, default_context, integers_of, result
 from ._core import Context, Stream
 
-__all__ = ["Stream", "dropout", "integers", "normal", "shard_of", "shuffle", "uniform"]
+__all__ = ["Stream", "dropout", "integers", "normal", "shard_of", "permutation", "uniform"]
 
 
 def _rows(x: Array) -> Array:
@@ -24,7 +25,7 @@ def _draw(
 ) -> Array:
     out = as_array("out", out)
     rows = _rows(result(out, out.shape, out))
-    ids = ids if isinstance(ids, int) else integers_of("ids", ids)
+    ids = int(ids) if isinstance(ids, numbers.Integral) else integers_of("ids", ids)
     if name == "integers":
         _core.draw_integers(ctx or default_context(), stream, ids, operator.index(first), rows)  # type: ignore[arg-type]
     else:
@@ -61,7 +62,7 @@ def dropout(
     return _draw("dropout", stream, ids, _rows(x), probability, 0, result(x, x.shape, out), ctx)
 
 
-def shuffle(stream: Stream, size: int, first: int = 0, count: int | None = None) -> Sequence[int]:
+def permutation(stream: Stream, size: int, first: int = 0, count: int | None = None) -> Sequence[int]:
     """`count` places, from `first` on, of a random permutation of `range(size)`. By default, all the rest."""
     return _core.shuffled(stream, size, first, size - first if count is None else count)
 

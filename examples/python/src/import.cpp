@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "import.hpp"
 
 #include "exchange.hpp"
@@ -60,9 +62,12 @@ array arguments::import(const char* name, nb::handle object, bool written) {
   const bool has_gaps = dense == 1 || std::count(found.strides, found.strides + found.rank, 1) == 0;
   if (api != nullptr && has_gaps && nb::hasattr(object, "is_neg") && nb::cast<bool>(object.attr("is_neg")()))
     throw std::invalid_argument(std::string(name) + " is negated lazily: call resolve_neg() on it");
-  if (dense > 0 && found.data == nullptr) throw type_error(std::string(name) + " has no memory");
-  if (dense > 0 &&
-      reinterpret_cast<std::uintptr_t>(found.data) % static_cast<std::uintptr_t>(found.element_bytes()) != 0)
+  const auto address = reinterpret_cast<std::uintptr_t>(found.data);
+  // A view of a PyTorch storage that was resized to 0 has its offset for an address. Only a low one is worth the call.
+  const bool is_freed = api != nullptr && address >> 40 == 0 && nb::hasattr(object, "untyped_storage") &&
+                        nb::cast<index_t>(object.attr("untyped_storage")().attr("nbytes")()) == 0;
+  if (dense > 0 && (address == 0 || is_freed)) throw type_error(std::string(name) + " has no memory");
+  if (dense > 0 && address % static_cast<std::uintptr_t>(found.element_bytes()) != 0)
     throw std::invalid_argument(std::string(name) + " is not aligned for its dtype");
   const std::int32_t device = tensor.device.device_type;
   if (device == nb::device::cuda::value) {

@@ -1,4 +1,8 @@
 // samebits._core. samebits/_core.pyi documents it.
+#include <algorithm>
+
+#include <samebits/self_check.hpp>
+
 #include "import.hpp"
 
 namespace binding {
@@ -8,6 +12,12 @@ std::vector<std::string> usable_isas() {
   std::vector<std::string> names;
   for (const sb::isa target : sb::usable_isas()) names.emplace_back(sb::name(target));
   return names;
+}
+
+std::string self_check() {
+  const sb::self_check_report report = sb::self_check();
+  if (!report) throw std::runtime_error(report.text());
+  return report.text();
 }
 
 void make_context(sb::context* self, const std::optional<std::string>& isa, index_t threads) {
@@ -42,6 +52,9 @@ NB_MODULE(_core, module) {  // NOLINT(performance-unnecessary-value-param)
         new (self) sb::gru_options{bidirectional, reverse, reset_before ? sb::reset::before : sb::reset::after};
       });
   module.def("usable_isas", usable_isas, "The ISAs that this CPU can run, best first.");
+  module.def("self_check", self_check,
+             "Checks each operation on every usable ISA. Returns a summary, or raises RuntimeError.");
+  module.attr("__version__") = sb::library_version;
   module.attr("contract_version") = sb::contract_version;
 #if defined(HAS_CUDA)
   module.attr("has_cuda") = true;

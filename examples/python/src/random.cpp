@@ -1,4 +1,5 @@
 // Random numbers and the shuffle. samebits/_core.pyi documents them.
+#include <algorithm>
 #include <variant>
 
 #include <nanobind/stl/variant.h>
@@ -53,7 +54,7 @@ void initialize(const sb::context& ctx, const sb::random_stream& stream, nb::han
 
 std::vector<index_t> shuffled(const sb::random_stream& stream, index_t size, index_t first, index_t count) {
   return released([&] {
-    const sb::shuffle order(stream, size);
+    const sb::permutation order(stream, size);
     if (count < 0 || count > size) throw std::invalid_argument("count must be from 0 to size");
     std::vector<index_t> samples(static_cast<std::size_t>(count));
     for (index_t& sample : samples) sample = order[first++];
@@ -66,6 +67,14 @@ std::pair<index_t, index_t> shard_of(index_t count, index_t workers, index_t wor
   return {own.first, own.count};
 }
 
+/// Any integer, NumPy's too, modulo 2^64.
+std::uint64_t word_of(const char* name, nb::handle integer) {
+  if (PyIndex_Check(integer.ptr()) == 0) throw type_error(std::string(name) + " must be an integer");
+  const std::uint64_t word = PyLong_AsUnsignedLongLongMask(integer.ptr());
+  if (PyErr_Occurred() != nullptr) throw nb::python_error();
+  return word;
+}
+
 }  // namespace
 
 void bind_random(nb::module_& module) {
@@ -73,10 +82,9 @@ void bind_random(nb::module_& module) {
                                 "With a sample and an element, the address of a random number. It has no state.")
       .def(
           "__init__",
-          [](sb::random_stream* self, const nb::int_& seed, const std::variant<std::uint64_t, std::string>& purpose,
-             const nb::int_& epoch) {
-            new (self) sb::random_stream{PyLong_AsUnsignedLongLongMask(seed.ptr()), 0,
-                                         PyLong_AsUnsignedLongLongMask(epoch.ptr())};
+          [](sb::random_stream* self, nb::handle seed, const std::variant<std::uint64_t, std::string>& purpose,
+             nb::handle epoch) {
+            new (self) sb::random_stream{word_of("seed", seed), 0, word_of("epoch", epoch)};
             std::visit([&](const auto& value) { self->purpose = value; }, purpose);
           },
           nb::arg("seed"), nb::arg("purpose") = 0, nb::arg("epoch") = 0);

@@ -1,4 +1,5 @@
 // Accumulators, backward passes, losses and optimisers, for samebits.torch. samebits/_core.pyi documents them.
+#include <algorithm>
 #include <variant>
 
 #include "import.hpp"
@@ -34,7 +35,7 @@ void bind_accumulator(nb::module_& module) {
              auto given = arguments::for_cpu();
              const array all[] = {given.in("dy", dy), given.in("x", x)};
              released_with_type(all[0].type, [&]<class T>(T) {
-               sums_of<T>(&self)->add_products(ctx, all[0].matrix<T>(), all[1].matrix<T>());
+               sums_of<T>(&self)->add_outer_products(ctx, all[0].matrix<T>(), all[1].matrix<T>());
              });
            })
       .def(
@@ -43,7 +44,7 @@ void bind_accumulator(nb::module_& module) {
             auto given = arguments::for_cpu();
             const array all[] = {given.in("dy", dy), given.optional_in("x", x)};
             released_with_type(all[0].type, [&]<class T>(T) {
-              all[1].given() ? sums_of<T>(&self)->add_sums(ctx, all[0].matrix<T>(), all[1].matrix<T>())
+              all[1].given() ? sums_of<T>(&self)->add_elementwise_products(ctx, all[0].matrix<T>(), all[1].matrix<T>())
                              : sums_of<T>(&self)->add_sums(ctx, all[0].matrix<T>());
             });
           },
@@ -76,7 +77,8 @@ void bind_accumulator(nb::module_& module) {
            [=](accumulator& self, index_t first, index_t end, nb::handle out) {
              arguments given;
              const array to = given.integers("out", out, true);
-             const std::vector<index_t> limbs = with_sums(self, [&](auto& sums) { return sums.limbs({first, end}); });
+             const std::vector<index_t> limbs =
+                 with_sums(self, [&](auto& sums) { return sums.copy_limbs({first, end}); });
              if (to.size() != std::ssize(limbs)) to.refuse("must hold the range's limbs of each element");
              std::ranges::copy(limbs, to.integers().begin());
            })

@@ -21,6 +21,7 @@ struct lane_array {
   };
   static constexpr int width = N * V::width;
   static constexpr bool has_fma = V::has_fma;
+  static constexpr bool calls_gates = V::calls_gates;
   static constexpr int columns_at_once = V::columns_at_once;
 
   V part[N];

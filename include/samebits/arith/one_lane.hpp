@@ -22,6 +22,8 @@ struct one_lane {
   static constexpr int width = 1;
   /// Whether `fused` is one instruction. It is exact either way.
   static constexpr bool has_fma = scalar::has_fma;
+  /// Whether a GRU calls its functions. Its kernels have many uses of them, and only wide lanes repay a copy for each.
+  static constexpr bool calls_gates = !scalar::on_device;
   /// The fewest columns that `load_columns` reads.
   static constexpr int columns_at_once = 1;
 
@@ -121,6 +123,16 @@ struct one_lane {
 /// Float lanes as the same number of double lanes, and back.
 SAMEBITS_HD one_lane<double> widen(one_lane<float> a) { return {scalar::widened(a.value)}; }
 SAMEBITS_HD one_lane<float> narrow(one_lane<double> a) { return {scalar::narrowed(a.value)}; }
+
+/// Double lanes, as many as `V` has.
+template <class V>
+SAMEBITS_HD auto as_doubles(V v) {
+  if constexpr (sizeof(typename V::element) == 4) {
+    return widen(v);
+  } else {
+    return v;
+  }
+}
 
 /// Double lanes, rounded to T.
 template <real T, class D>

@@ -44,7 +44,19 @@ SAMEBITS_HD V inverse_deviation(V mean_square, V epsilon) {
   return inverse(square_root(mean_square + epsilon));
 }
 
-/// `correction` is the mean of the deviations, which is the mean's rounding error.
+template <class V>
+struct centring {
+  /// The mean of the deviations, which is the mean's rounding error.
+  V correction;
+  V scale;
+};
+
+/// From the sums of a row's deviations from its mean, and of their squares.
+template <class V>
+SAMEBITS_HD centring<V> centring_of(V deviations, V squares, V count, V epsilon) {
+  return {deviations / count, inverse_deviation(statistics::variance(deviations, squares, count, count), epsilon)};
+}
+
 template <class V>
 SAMEBITS_HD V layer_norm(V deviation, V correction, V scale, V weight, V bias) {
   return canonical(fused((deviation - correction) * scale, weight, bias));

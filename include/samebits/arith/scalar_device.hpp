@@ -9,6 +9,7 @@
 namespace samebits::detail::inline SAMEBITS_BUILD::scalar {
 
 inline constexpr bool has_fma = true;
+inline constexpr bool on_device = true;
 
 #define SAMEBITS_PTX_BINARY(function, opcode)                         \
   SAMEBITS_HD float function(float a, float b) {                      \

@@ -23,6 +23,7 @@ inline constexpr bool has_fma = true;
 #else
 inline constexpr bool has_fma = false;
 #endif
+inline constexpr bool on_device = false;
 
 template <real T>
 SAMEBITS_INLINE T hidden(T value) {
@@ -94,7 +95,7 @@ SAMEBITS_INLINE float narrowed(double value) { return hidden(static_cast<float>(
 
 /// The product of two floats is exact in double. Rounding the sum there to odd keeps the second rounding,
 /// to float, from going wrong. That takes a few operations, where the C library's fmaf switches modes.
-inline float software_fused(float a, float b, float c) {
+__attribute__((noinline)) inline float software_fused(float a, float b, float c) {
   const double product = times(widened(a), widened(b));
   const double addend = widened(c);
   const double sum = plus(product, addend);

@@ -66,6 +66,11 @@ SAMEBITS_INLINE sequence_view<T> as_sequence(const sequence_view<T>& s) {
   return s;
 }
 
+template <class T>
+matrix_view<T> as_row(const vector_view<T>& v) {
+  return {v.data(), 1, v.size(), 0, v.step()};
+}
+
 template <class View>
 inline constexpr int rank_of = 3;
 template <class T>

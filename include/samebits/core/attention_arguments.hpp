@@ -73,7 +73,7 @@ void check_attention(const View<const T>& q, const View<const T>& k, const View<
     bias.require_shape(planes == 1 || planes == batch * heads ? planes : heads, queries, keys,
                        "1, heads, or batch times heads x queries x keys");
   arguments[3].require_apart(arguments[0], arguments[1], arguments[2], bias,
-                             argument(call, "key_mask in bytes", strided(mask.bytes(), mask.size_bytes(), 1)));
+                             argument(call, "key_mask in bytes", bytes_of(mask)));
 }
 
 /// The rows become the steps, of a batch of one.

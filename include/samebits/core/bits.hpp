@@ -91,6 +91,11 @@ SAMEBITS_HD bool is_minus_infinity(T value) {
   return to_bits(value) == (format<T>::infinity | format<T>::sign);
 }
 
+template <real T>
+SAMEBITS_HD T negated_value(T value) {
+  return from_bits<T>(to_bits(value) ^ format<T>::sign);
+}
+
 /// An integer that orders as the values do, with one zero. NaNs lie beyond the infinities.
 template <real T>
 SAMEBITS_HD std::int64_t rank_of_value(T value) {

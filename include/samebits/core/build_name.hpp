@@ -34,6 +34,10 @@
 #define SAMEBITS_BUILD_VECTORS sve
 #elif defined(__ARM_FEATURE_ATOMICS)
 #define SAMEBITS_BUILD_VECTORS armv81
+#elif defined(__riscv_vector)
+#define SAMEBITS_BUILD_VECTORS rvv
+#elif defined(__VX__)
+#define SAMEBITS_BUILD_VECTORS vx
 #else
 #define SAMEBITS_BUILD_VECTORS base
 #endif
@@ -44,7 +48,7 @@
 #define SAMEBITS_BUILD_FMA
 #endif
 
-#if defined(__BMI__) || defined(__BMI2__) || defined(__LZCNT__)
+#if defined(__BMI__) || defined(__BMI2__) || defined(__LZCNT__) || defined(__riscv_zbb)
 #define SAMEBITS_BUILD_BMI _bmi
 #else
 #define SAMEBITS_BUILD_BMI

@@ -28,7 +28,13 @@ class argument {
     place_.axes[1] = {s.batch(), s.row_step()};
     place_.axes[2] = {s.width(), s.col_step()};
     place_.element_bytes = size_of<typename View::element_type>;
-    locate<rank_of<View>>(reinterpret_cast<std::uintptr_t>(s.data()));
+    const auto address = reinterpret_cast<std::uintptr_t>(s.data());
+    // A small product would notice a call. Whatever takes a sequence would not, and compiles faster with it.
+    if constexpr (rank_of<View> == 3) {
+      locate_sequence(address);
+    } else {
+      locate<rank_of<View>>(address);
+    }
   }
 
   /// For a view that is not compared with another.
@@ -119,6 +125,8 @@ class argument {
     place_.high += static_cast<std::uintptr_t>(place_.element_bytes);
   }
 
+  __attribute__((noinline)) void locate_sequence(std::uintptr_t address) { locate<3>(address); }
+
   SAMEBITS_COLD text describe(index_t steps, index_t rows, index_t cols) const {
     text result;
     char* out = result.characters;
@@ -166,7 +174,8 @@ void require_not_negative(const char* call, const char* name, T value) {
 /// For a matrix that is to be allocated.
 inline void require_matrix_size(const char* call, index_t rows, index_t cols) {
   index_t count = 0;
-  if (rows < 0 || cols < 0 || __builtin_mul_overflow(rows, cols, &count) || count > index_t{1} << 48)
+  if (rows < 0 || cols < 0 || __builtin_mul_overflow(rows, cols, &count) ||
+      count > least(index_t{1} << 48, PTRDIFF_MAX))
     refuse(call, "the shape %" PRId64 " x %" PRId64 " is negative or too large", rows, cols);
 }
 

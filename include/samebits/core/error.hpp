@@ -16,7 +16,8 @@ class argument_error : public std::invalid_argument {
   using std::invalid_argument::invalid_argument;
 };
 
-/// A call could not get its threads. Like std::bad_alloc, it comes before anything is written.
+/// A call could not get its threads. Like std::bad_alloc, it comes before anything is written, except in
+/// a call that adds to a gradient_accumulator.
 class resource_error : public std::runtime_error {
  public:
   using std::runtime_error::runtime_error;

@@ -38,7 +38,7 @@ struct sorted_axes {
 };
 
 /// False if each axis steps over all that the smaller ones span, so that no element is visited twice.
-inline bool may_overlap_itself(const footprint& view) {
+__attribute__((noinline)) inline bool may_overlap_itself(const footprint& view) {
   if (view.empty()) return false;
   sorted_axes<3> sorted;
   for (const axis& each : view.axes) sorted.insert(each);
@@ -51,7 +51,8 @@ inline bool may_overlap_itself(const footprint& view) {
 }
 
 /// Whether some choice of an index on each axis lands on `offset`. True also when `budget` runs out.
-inline bool may_reach(const axis* axes, int count, index_t offset, index_t& budget) {  // NOLINT(misc-no-recursion)
+// NOLINTNEXTLINE(misc-no-recursion)
+__attribute__((noinline)) inline bool may_reach(const axis* axes, int count, index_t offset, index_t& budget) {
   if (count == 0 || axes->step == 0) return offset == 0;
   index_t rest = 0;
   for (int i = 1; i < count; ++i) rest += axes[i].step * (axes[i].size - 1);

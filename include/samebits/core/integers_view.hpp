@@ -5,10 +5,11 @@
 #include <concepts>
 #include <type_traits>
 
-#include "samebits/core/error.hpp"
-#include "samebits/core/ranges.hpp"
+#include "samebits/core/views.hpp"
 
 namespace samebits {
+
+class sample_ids;
 
 /// A view of a contiguous range of any integer type or of bool. By default it is not given at all.
 class integers_view {
@@ -37,6 +38,13 @@ class integers_view {
     }
   }
 
+  /// The memory that it reads.
+  SAMEBITS_HD const unsigned char* bytes() const { return static_cast<const unsigned char*>(data_); }
+  SAMEBITS_INLINE index_t size_bytes() const { return size_ * bytes_; }
+
+ private:
+  friend class sample_ids;
+
   /// The value modulo 2^64.
   SAMEBITS_HD std::uint64_t word(index_t row) const {
     if (bytes_ != 8) return static_cast<std::uint64_t>((*this)[row]);
@@ -45,11 +53,6 @@ class integers_view {
     return value;
   }
 
-  /// The memory that it reads.
-  SAMEBITS_HD const unsigned char* bytes() const { return static_cast<const unsigned char*>(data_); }
-  SAMEBITS_INLINE index_t size_bytes() const { return size_ * bytes_; }
-
- private:
   template <class Signed>
   SAMEBITS_HD index_t read(index_t row) const {
     Signed value = 0;
@@ -65,6 +68,11 @@ class integers_view {
 };
 
 namespace detail::inline SAMEBITS_BUILD {
+
+/// For the checks on overlap.
+SAMEBITS_INLINE vector_view<const unsigned char> bytes_of(const integers_view& values) {
+  return {values.bytes(), values.size_bytes(), 1};
+}
 
 inline void require_one_for_each(const char* call, const char* name, const integers_view& values, index_t count,
                                  const char* each) {
@@ -82,6 +90,11 @@ inline void require_from_zero_to(const char* call, const char* name, const integ
              meaning);
     }
   }
+}
+
+inline void require_indices(const char* call, const integers_view& indices, index_t count, index_t table_rows) {
+  require_one_for_each(call, "indices", indices, count, "step of each sample");
+  require_from_zero_to(call, "indices", indices, table_rows - 1, "the table's last row");
 }
 
 inline void require_lengths(const char* call, const integers_view& lengths, index_t batch, index_t steps) {

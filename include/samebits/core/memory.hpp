@@ -11,7 +11,8 @@ namespace samebits::detail {
 inline constexpr index_t line_bytes = 64;
 
 SAMEBITS_INLINE void* allocate_lines(index_t bytes) {
-  return ::operator new(static_cast<std::size_t>(bytes), std::align_val_t{line_bytes});
+  // Where addresses have 32 bits, a size that they cannot hold must fail, and not wrap.
+  return ::operator new(static_cast<std::size_t>(least(bytes, PTRDIFF_MAX)), std::align_val_t{line_bytes});
 }
 
 SAMEBITS_INLINE void free_lines(void* memory) { ::operator delete(memory, std::align_val_t{line_bytes}); }

@@ -1,33 +1,13 @@
 // The addresses of random numbers, their options and the checks on those, for any back end.
 #pragma once
 
-#include <string_view>
-
 #include "samebits/core/checks.hpp"
 #include "samebits/core/integers_view.hpp"
-#include "samebits/core/mix.hpp"
+#include "samebits/core/words.hpp"
 
 namespace samebits {
 namespace detail {
-
-/// Any integer, modulo 2^64.
-struct any_word {
-  template <std::integral Integer>
-  SAMEBITS_HD constexpr any_word(Integer integer) : value(static_cast<std::uint64_t>(integer)) {}
-  SAMEBITS_HD constexpr operator std::uint64_t() const { return value; }
-  std::uint64_t value;
-};
-
-/// An integer, or a name, which stands for the digest of its bytes.
-struct word_or_name : any_word {
-  using any_word::any_word;
-  template <std::convertible_to<std::string_view> Name>
-  SAMEBITS_INLINE constexpr word_or_name(const Name& name) : any_word(0) {
-    std::uint64_t index = 0;
-    for (const char letter : std::string_view(name)) value += digest_term(index++, static_cast<unsigned char>(letter));
-  }
-};
-
+struct sample_ids_access;
 }  // namespace detail
 
 /// With a sample and an element, the address of a random number. It has no state: the same address gives the same
@@ -50,9 +30,10 @@ class sample_ids {
   SAMEBITS_HD std::uint64_t operator[](index_t row) const {
     return listed_.given() ? listed_.word(row) : static_cast<std::uint64_t>(first_) + static_cast<std::uint64_t>(row);
   }
-  SAMEBITS_INLINE const integers_view& listed() const { return listed_; }
 
  private:
+  friend struct detail::sample_ids_access;
+
   index_t first_ = 0;
   integers_view listed_;
 };
@@ -79,11 +60,15 @@ struct dropout_options {
   detail::any_index first_element = 0;
 };
 
-struct integers_options {
+struct random_integers_options {
   detail::any_index first_element = 0;
 };
 
 namespace detail {
+
+struct sample_ids_access {
+  SAMEBITS_INLINE static const integers_view& listed(const sample_ids& ids) { return ids.listed_; }
+};
 
 enum class distribution_kind : unsigned char { uniform, normal, dropout };
 
@@ -126,11 +111,11 @@ distribution<T> checked_distribution(const char* call, const dropout_options& op
 template <class Output>
 void check_random_output(const char* call, const sample_ids& ids, const Output& y, index_t first_element) {
   const argument out(call, "y", y);
-  const integers_view& listed = ids.listed();
+  const integers_view& listed = sample_ids_access::listed(ids);
   if (listed.given()) require_one_for_each(call, "ids", listed, as_sequence(y).batch(), "row of the batch");
   if (first_element < 0 || first_element > index_t{1} << 56)
     refuse(call, "first_element is %" PRId64 ", but must be from 0 to 2^56", first_element);
-  out.require_apart(argument(call, "ids in bytes", strided(listed.bytes(), listed.size_bytes(), 1)));
+  out.require_apart(argument(call, "ids in bytes", bytes_of(listed)));
 }
 
 template <class Input, class Output>

@@ -4,18 +4,25 @@
 #include "samebits/core/checks.hpp"
 
 namespace samebits {
+namespace detail {
+
+/// Not a conversion, which -frounding-math would leave to the caller's rounding mode.
+template <class T>
+inline constexpr T default_epsilon = static_cast<T>(sizeof(T) == 4 ? static_cast<double>(1e-5F) : 1e-5);
+
+}  // namespace detail
 
 template <class T>
 struct layer_norm_options {
   vector_view<const T> weight = {};  ///< One for each column, or empty for ones.
   vector_view<const T> bias = {};    ///< One for each column, or empty for zeros.
-  T epsilon = static_cast<T>(1e-5);
+  T epsilon = detail::default_epsilon<T>;
 };
 
 template <class T>
 struct rms_norm_options {
   vector_view<const T> weight = {};  ///< One for each column, or empty for ones.
-  T epsilon = static_cast<T>(1e-5);
+  T epsilon = detail::default_epsilon<T>;
 };
 
 namespace detail::inline SAMEBITS_BUILD {

@@ -75,11 +75,9 @@ struct implementation<backward_kernels<T>, Target> {
     }
     const V mean = V::broadcast(statistics::mean(sum(row.x, row.count), n).value);
     elementwise<V>(row.count, d, [&](V x) SAMEBITS_INLINE_LAMBDA { return x - mean; }, row.x);
-    const one rest = sum(d, row.count);
-    const V correction = V::broadcast((rest / n).value);
-    const V scale = V::broadcast(
-        row_formulas::inverse_deviation(statistics::variance(rest, dot(d, d, row.count), n, n), one{row.epsilon})
-            .value);
+    const auto found = row_formulas::centring_of(sum(d, row.count), dot(d, d, row.count), n, one{row.epsilon});
+    const V correction = V::broadcast(found.correction.value);
+    const V scale = V::broadcast(found.scale.value);
     elementwise<V>(
         row.count, d,
         [&](V v) SAMEBITS_INLINE_LAMBDA { return row_formulas::layer_norm(v, correction, scale, unit, V::zero()); }, d);

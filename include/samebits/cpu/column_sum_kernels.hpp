@@ -79,7 +79,7 @@ struct implementation<column_sum_kernels<T, Method>, Target> {
     const summed_rows<T> x = given;
     across(x.cols, [&](index_t j, index_t count) SAMEBITS_INLINE_LAMBDA {
       const V sum = order::result(fold_rows<0, 1>(x, j, count));
-      count == V::width ? sum.store(out + j) : sum.store_first(out + j, count);
+      store_some(sum, out + j, count);
     });
   }
 

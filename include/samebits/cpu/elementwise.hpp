@@ -4,6 +4,7 @@
 #include <type_traits>
 
 #include "samebits/arith/lane_array.hpp"
+#include "samebits/cpu/addresses.hpp"
 
 namespace samebits::detail::inline SAMEBITS_BUILD {
 
@@ -29,7 +30,7 @@ SAMEBITS_INLINE void elementwise_in_pairs(index_t count, typename V::element* ou
   for (; i < count; i += V::width) {
     const index_t some = least(count - i, V::width);
     const V result = formula(V::load_first(in + i, some)...);
-    some == V::width ? result.store(out + i) : result.store_first(out + i, some);
+    store_some(result, out + i, some);
   }
 }
 
@@ -53,6 +54,17 @@ SAMEBITS_INLINE void elementwise_long(index_t count, T* out, Formula formula, co
   V::load_first(in + count - rest, rest).store(buffer);
   whole_vectors(buffer, buffer, V::width);
   V::load(buffer).store_first(out + count - rest, rest);
+}
+
+/// Calls `visit(index, load)` for each vector of `count` elements, where `load(array)` reads it, filled up with zeros.
+template <class V, class Visit>
+SAMEBITS_INLINE void for_each_vector(index_t count, Visit visit) {
+  index_t i = 0;
+  for (; i + V::width <= count; i += V::width)
+    visit(i, [&](const typename V::element* array) SAMEBITS_INLINE_LAMBDA { return V::load(array + i); });
+  if (i < count)
+    visit(i,
+          [&](const typename V::element* array) SAMEBITS_INLINE_LAMBDA { return V::load_first(array + i, count - i); });
 }
 
 }  // namespace samebits::detail::inline SAMEBITS_BUILD

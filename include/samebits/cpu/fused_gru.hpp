@@ -5,6 +5,7 @@
 
 #include "samebits/arith/blocked.hpp"
 #include "samebits/arith/gru_gates.hpp"
+#include "samebits/cpu/addresses.hpp"
 #include "samebits/cpu/interface/gru.hpp"
 
 namespace samebits::detail::inline SAMEBITS_BUILD {
@@ -20,7 +21,7 @@ class fused_gru {
   static void run_row(const gru_row_steps<T>& row) {
     const index_t hidden = row.hidden;
     alignas(line_bytes) T states[2][most_units];
-    for (index_t j = 0; j < end_of(hidden); j += V::width) load_some(row.state + j, hidden - j).store(states[0] + j);
+    for (index_t j = 0; j < end_of(hidden); j += V::width) load_some<V>(row.state + j, hidden - j).store(states[0] + j);
     for (index_t t = 0; t < row.steps; ++t) {
       const T* const state = states[t % 2];
       for (index_t j = 0; j < end_of(hidden); j += V::width) {
@@ -45,7 +46,7 @@ class fused_gru {
       const parts input = linear(input_weights + j, weight_step, hidden, x, inputs);
       const V next =
           advance({input.reset, input.update, finish(input.candidate)},
-                  linear(state_weights + j, weight_step, hidden, state, hidden), load_some(state + j, hidden - j));
+                  linear(state_weights + j, weight_step, hidden, state, hidden), load_some<V>(state + j, hidden - j));
       j == 0 ? store_some(next, state, hidden) : next.store(later + j);
     }
     for (index_t j = V::width; j < end_of(hidden); j += V::width) store_some(V::load(later + j), state + j, hidden - j);
@@ -57,14 +58,6 @@ class fused_gru {
   };
 
   SAMEBITS_INLINE static index_t end_of(index_t hidden) { return OneVector ? 1 : hidden; }
-
-  SAMEBITS_INLINE static V load_some(const T* from, index_t count) {
-    return count >= V::width ? V::load(from) : V::load_first(from, count);
-  }
-
-  SAMEBITS_INLINE static void store_some(V values, T* to, index_t count) {
-    count >= V::width ? values.store(to) : values.store_first(to, count);
-  }
 
   /// One block of k, not finished. That would change only a NaN, which the next state makes canonical, or a -0, which
   /// matters in the input's new part alone: a gate is the same at both zeros, and that part absorbs the state's.

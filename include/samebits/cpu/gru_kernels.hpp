@@ -100,8 +100,11 @@ struct implementation<gru_kernels<T>, Target> {
     if constexpr (sizeof(T) == 4 && requires { typename Target::fewer_floats; }) {
       if (hidden <= Target::fewer_floats::width) return visit(fused_gru<typename Target::fewer_floats, true>());
     }
-    if (hidden <= V::width) return visit(fused_gru<V, true>());
-    visit(fused_gru<std::conditional_t<V::width == 1, V, lane_array<V, 2>>, false>());
+    if constexpr (is_lean<Target> || V::width == 1) {
+      visit(fused_gru<V, false>());
+    } else {
+      hidden <= V::width ? visit(fused_gru<V, true>()) : visit(fused_gru<lane_array<V, 2>, false>());
+    }
   }
 
   static void run_row(const gru_row_steps<T>& row) {

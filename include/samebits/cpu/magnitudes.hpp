@@ -4,35 +4,11 @@
 #include "samebits/arith/lane_array.hpp"
 #include "samebits/arith/one_lane.hpp"
 #include "samebits/arith/signs.hpp"
+#include "samebits/cpu/across_lanes.hpp"
+#include "samebits/cpu/elementwise.hpp"
 #include "samebits/cpu/interface/exact_product.hpp"
 
 namespace samebits::detail::inline SAMEBITS_BUILD {
-
-/// `combine` over all lanes, in an order that depends on the width. Only for what is exact in any order.
-template <class V, class Combine, int Distance = V::width / 2>
-SAMEBITS_INLINE typename V::element across_lanes(V v, Combine combine) {
-  if constexpr (Distance == 0) {
-    return v.first();
-  } else {
-    return across_lanes<V, Combine, Distance / 2>(combine(v, v.template swapped<Distance>()), combine);
-  }
-}
-
-template <class V>
-SAMEBITS_INLINE typename V::element sum_of_lanes(V v) {
-  return across_lanes(v, [](V a, V b) SAMEBITS_INLINE_LAMBDA { return a + b; });
-}
-
-/// Calls `visit(index, load)` for each vector of `count` elements, where `load(array)` reads it, filled up with zeros.
-template <class V, class Visit>
-SAMEBITS_INLINE void for_each_vector(index_t count, Visit visit) {
-  index_t i = 0;
-  for (; i + V::width <= count; i += V::width)
-    visit(i, [&](const typename V::element* array) SAMEBITS_INLINE_LAMBDA { return V::load(array + i); });
-  if (i < count)
-    visit(i,
-          [&](const typename V::element* array) SAMEBITS_INLINE_LAMBDA { return V::load_first(array + i, count - i); });
-}
 
 /// Takes no note of NaNs.
 template <class V>
@@ -61,15 +37,5 @@ class range_finder {
   V largest_ = V::zero();
   V below_smallest_ = V::broadcast_bits(format<T>::infinity);
 };
-
-/// Double lanes, as many as `V` has.
-template <class V>
-SAMEBITS_INLINE auto as_doubles(V v) {
-  if constexpr (sizeof(typename V::element) == 4) {
-    return widen(v);
-  } else {
-    return v;
-  }
-}
 
 }  // namespace samebits::detail::inline SAMEBITS_BUILD

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "samebits/arith/updates.hpp"
+#include "samebits/cpu/addresses.hpp"
 #include "samebits/cpu/interface/optimizers.hpp"
 #include "samebits/cpu/targets.hpp"
 
@@ -22,8 +23,7 @@ struct implementation<optimizer_kernels<T>, Target> {
       update(values[0], V::load_first(arrays.gradient + i, some), values[1], values[2]);
       SAMEBITS_UNROLL
       for (int n = 0; n < 3; ++n) {
-        if (T* const to = arrays.changed[n])
-          some == V::width ? values[n].store(to + i) : values[n].store_first(to + i, some);
+        if (T* const to = arrays.changed[n]) store_some(values[n], to + i, some);
       }
     }
   }

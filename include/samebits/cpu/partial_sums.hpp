@@ -3,7 +3,6 @@
 
 #include "samebits/arith/sum_orders.hpp"
 #include "samebits/cpu/addresses.hpp"
-#include "samebits/cpu/tuning.hpp"
 
 namespace samebits::detail::inline SAMEBITS_BUILD {
 
@@ -30,14 +29,6 @@ template <class V, int Parts>
 SAMEBITS_INLINE void store_partial(const partial_sum<V, Parts>& sum, typename V::element* to, index_t part_step) {
   SAMEBITS_UNROLL
   for (int i = 0; i < Parts; ++i) sum.part[i].store(to + i * part_step);
-}
-
-/// For a loop that reads `Bytes` at a time, in order. A `Busy` one has too much work to hide a trip to the L2 cache.
-template <index_t Bytes, bool Busy = true>
-SAMEBITS_INLINE void prefetch_stream(const void* data) {
-  SAMEBITS_UNROLL
-  for (index_t line = 0; line < Bytes; line += line_bytes)
-    prefetch_past<Busy>(data, tuning::stream_ahead_bytes / (Busy ? 1 : 2) + line);
 }
 
 }  // namespace samebits::detail::inline SAMEBITS_BUILD

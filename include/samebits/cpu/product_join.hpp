@@ -2,27 +2,10 @@
 #pragma once
 
 #include "samebits/arith/blocked.hpp"
+#include "samebits/cpu/addresses.hpp"
 #include "samebits/cpu/interface/product.hpp"
 
 namespace samebits::detail::inline SAMEBITS_BUILD {
-
-/// `count` elements, from 1 to the width, that are `step` apart.
-template <class V, class T>
-SAMEBITS_INLINE V load_strided(const T* from, index_t step, index_t count) {
-  if (step == 1) return V::load_first(from, count);
-  if (step == 0) return V::load_broadcast(from);
-  T lanes[V::width] = {};
-  for (index_t i = 0; i < count; ++i) lanes[i] = from[i * step];
-  return V::load(lanes);
-}
-
-template <class V, class T>
-SAMEBITS_INLINE void store_strided(V values, T* to, index_t step, index_t count) {
-  if (step == 1) return count == V::width ? values.store(to) : values.store_first(to, count);
-  T lanes[V::width];
-  values.store(lanes);
-  for (index_t i = 0; i < count; ++i) to[i * step] = lanes[i];
-}
 
 template <class V, class T>
 void join_block_sums(const block_product<T>& whole, const block_sums<T>& sums) {

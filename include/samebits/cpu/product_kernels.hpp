@@ -1,4 +1,4 @@
-// Covering one block of a product with register tiles, and the table of all the product kernels.
+// Covering one block of a product with register tiles, and the tables of all the product kernels.
 #pragma once
 
 #include <utility>
@@ -20,17 +20,17 @@ struct implementation<product_kernels<T>, Target> {
   static constexpr bool masked = Target::tiles.masked;
   using tile_function = void (*)(const block_product<T>&, const tile_region&);
 
-  /// The widest tile within `wanted` vectors. Tiles of 5 to 7 vectors would not repay their compile time.
+  /// The widest tile within `wanted` vectors. The sizes between would not repay their compile time.
   static constexpr int vectors_for(int rows, index_t wanted) {
     const int widest = Target::tiles.vectors[rows - 1];
-    return static_cast<int>(wanted >= widest ? widest : least(wanted, 4));
+    return static_cast<int>(wanted >= widest ? widest : least(wanted, Target::tiles.brief ? 2 : 4));
   }
 
   template <int... Index>
   SAMEBITS_INLINE static tile_function tile_of(int rows, int vectors, std::integer_sequence<int, Index...> /*all*/) {
     static constexpr tile_function tiles[] = {
         register_tile<V, Index / most_vectors + 1, vectors_for(Index / most_vectors + 1, Index % most_vectors + 1),
-                      masked>::cover...};
+                      masked, Target::tiles.brief>::cover...};
     return tiles[(rows - 1) * most_vectors + vectors - 1];
   }
 
@@ -89,13 +89,14 @@ struct implementation<product_kernels<T>, Target> {
     }
   }
 
-  static constexpr product_kernels<T> table = {masked,
-                                               pack<V, T>,
-                                               multiply,
-                                               multiply_narrow<V, T>,
-                                               multiply_streaming<V, T>,
-                                               deep_sums<V>::compute,
-                                               join_block_sums<V, T>};
+  static constexpr product_kernels<T> table = {masked, pack<V, T>, multiply, multiply_narrow<V, T>};
+};
+
+template <class T, class Target>
+struct implementation<unpacked_product_kernels<T>, Target> {
+  using V = lanes_of<Target, T>;
+  static constexpr unpacked_product_kernels<T> table = {multiply_streaming<V, is_lean<Target>, T>,
+                                                        deep_sums<V>::compute, join_block_sums<V, T>};
 };
 
 }  // namespace samebits::detail::inline SAMEBITS_BUILD

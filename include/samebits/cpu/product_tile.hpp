@@ -23,7 +23,7 @@ struct tile_region {
   index_t last_lanes;
 };
 
-template <class V, int Rows, int Vectors, bool Masked>
+template <class V, int Rows, int Vectors, bool Masked, bool Brief>
 class register_tile {
   using T = typename V::element;
 
@@ -76,7 +76,14 @@ class register_tile {
     const index_t within = at.col() & (panel_width<T> - 1);
     operands next_k = {at.a, 0,
                        block.b.data + (at.col() >> __builtin_ctz(panel_width<T>)) * block.b.panel_step + within};
-    if (!block.far) return accumulate<false>(block, next_k, block.depth, at.region->last_lanes, sums, nullptr, 0);
+    if constexpr (!Brief) {
+      if (block.far) return sum_prefetching(at, next_k, sums);
+    }
+    accumulate<false>(block, next_k, block.depth, at.region->last_lanes, sums, nullptr, 0);
+  }
+
+  SAMEBITS_INLINE static void sum_prefetching(cursor& at, operands& next_k, V (&sums)[Rows][Vectors]) {
+    const block_product<T>& block = *at.block;
     fetch_c(block, at.c());
     fetch_a(block, at.row() + Rows, at.tile, at.next_a);
     // The last rows of B fetch the first ones of the next tile, which after a strip's last is its first again.
@@ -99,8 +106,11 @@ class register_tile {
   SAMEBITS_INLINE static constexpr index_t column(int v) { return index_t{v} * V::width; }
   SAMEBITS_INLINE static constexpr bool starts_line(int v) { return column(v) % panel_width<T> == 0; }
 
-  SAMEBITS_INLINE static V load(const T* from, int v, index_t last_lanes) {
-    return Masked && v + 1 == Vectors ? V::load_first(from, last_lanes) : V::load(from);
+  SAMEBITS_INLINE static V load(const T* from, int v, [[maybe_unused]] index_t last_lanes) {
+    if constexpr (Masked) {
+      if (v + 1 == Vectors) return V::load_first(from, last_lanes);
+    }
+    return V::load(from);
   }
 
   template <class Visit>
@@ -174,10 +184,12 @@ class register_tile {
       return load(start + column(v), v, lanes);
     };
     // The usual case leaves the multipliers to the next tile.
-    if (to_bits(block.alpha) == format<T>::one && (!has_start || to_bits(block.beta) == format<T>::one)) {
-      return store(c, block.c.row_step, lanes, [&](int r, int v) SAMEBITS_INLINE_LAMBDA {
-        return blocked_order::join(start_of(r, v), sums[r][v]);
-      });
+    if constexpr (!Brief) {
+      if (to_bits(block.alpha) == format<T>::one && (!has_start || to_bits(block.beta) == format<T>::one)) {
+        return store(c, block.c.row_step, lanes, [&](int r, int v) SAMEBITS_INLINE_LAMBDA {
+          return blocked_order::join(start_of(r, v), sums[r][v]);
+        });
+      }
     }
     const V alpha = V::load_broadcast(&block.alpha);
     const V beta = V::load_broadcast(has_start ? &block.beta : zeros);
@@ -192,9 +204,12 @@ class register_tile {
     each([&](int r, int v) SAMEBITS_INLINE_LAMBDA {
       if (r > 0 && v == 0) c = hidden_sum(c, c_step);
       const V result = finish(value(r, v));
-      // A masked store is not forwarded to the next load, so a full one does without.
-      const bool whole = v + 1 < Vectors || __builtin_expect(lanes == V::width, 1);
-      whole ? result.store(c + column(v)) : result.store_first(c + column(v), lanes);
+      if constexpr (Masked) {
+        // A masked store is not forwarded to the next load, so a full one does without.
+        const bool whole = v + 1 < Vectors || __builtin_expect(lanes == V::width, 1);
+        if (!whole) return result.store_first(c + column(v), lanes);
+      }
+      result.store(c + column(v));
     });
   }
 };

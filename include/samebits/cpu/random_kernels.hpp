@@ -3,9 +3,9 @@
 
 #include "samebits/arith/distributions.hpp"
 #include "samebits/arith/statistics.hpp"
+#include "samebits/cpu/elementwise.hpp"
 #include "samebits/cpu/function_kernels.hpp"
 #include "samebits/cpu/interface/random.hpp"
-#include "samebits/cpu/magnitudes.hpp"
 
 namespace samebits::detail::inline SAMEBITS_BUILD {
 

@@ -2,9 +2,9 @@
 #pragma once
 
 #include "samebits/arith/rows.hpp"
+#include "samebits/cpu/across_lanes.hpp"
 #include "samebits/cpu/function_kernels.hpp"
 #include "samebits/cpu/interface/rows.hpp"
-#include "samebits/cpu/magnitudes.hpp"
 #include "samebits/cpu/ordered_loops.hpp"
 
 namespace samebits::detail::inline SAMEBITS_BUILD {
@@ -140,10 +140,11 @@ struct implementation<row_kernels<T>, Target> {
         row_statistics& row = rows[(i - 1) % 4];
         auto moments = ordered_loops<T, moments_t, Target>::root_of(
             n, deviations<T>{task.x + (i - 1) * task.x_step, row.mean.value, 2 * task.x_step});
-        const V counts = V::broadcast(count.value);
-        const V variance = statistics::variance(finish(moments.part[0]), moments.part[1], counts, counts);
-        row.correction = one{finish(moments.part[0]).first()} / count;
-        row.scale = row_formulas::inverse_deviation(one{variance.first()}, one{task.epsilon});
+        // In whole vectors, which have an FMA instruction under any flags.
+        const auto found = row_formulas::centring_of(finish(moments.part[0]), moments.part[1],
+                                                     V::broadcast(count.value), V::broadcast(task.epsilon));
+        row.correction = {found.correction.first()};
+        row.scale = {found.scale.first()};
       }
       if (i < 2) continue;
       const V mean = V::broadcast(rows[(i - 2) % 4].mean.value);

@@ -64,13 +64,21 @@ class streaming_product {
   }
 };
 
-template <class V, class T>
+template <class V, bool Lean, class T>
 void multiply_streaming(const block_product<T>& whole, const grid<const T>& b) {
   static_assert(tuning::streamed_rows == 4);
-  if (whole.rows == 1) return streaming_product<V, 1>::multiply(whole, b);
-  if (whole.rows == 2) return streaming_product<V, 2>::multiply(whole, b);
-  if (whole.rows == 3) return streaming_product<V, 3>::multiply(whole, b);
-  streaming_product<V, 4>::multiply(whole, b);
+  if constexpr (Lean) {
+    for (index_t i = 0; i < whole.rows; ++i) {
+      block_product<T> part = whole;
+      part.keep_rows(i, 1);
+      streaming_product<V, 1>::multiply(part, b);
+    }
+  } else {
+    if (whole.rows == 1) return streaming_product<V, 1>::multiply(whole, b);
+    if (whole.rows == 2) return streaming_product<V, 2>::multiply(whole, b);
+    if (whole.rows == 3) return streaming_product<V, 3>::multiply(whole, b);
+    streaming_product<V, 4>::multiply(whole, b);
+  }
 }
 
 }  // namespace samebits::detail::inline SAMEBITS_BUILD

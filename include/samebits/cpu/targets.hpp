@@ -21,7 +21,7 @@ template <>
 struct cpu_target<isa::portable> {
   template <real T>
   using lanes = one_lane<T>;
-  static constexpr tile_shapes tiles = tiles_for(isa::portable);
+  static constexpr tile_shapes tiles = SAMEBITS_HAS_FMA128 || SAMEBITS_HAS_NEON ? lean_tiles : tiles_for(isa::portable);
 };
 
 #if SAMEBITS_HAS_FMA128 || SAMEBITS_HAS_NEON
@@ -29,7 +29,7 @@ template <isa Isa, class Arch>
 struct simd_target {
   template <real T>
   using lanes = simd_lanes<T, Arch>;
-  static constexpr tile_shapes tiles = tiles_for(Isa);
+  static constexpr tile_shapes tiles = Isa == isa::fma128 && SAMEBITS_HAS_AVX2 ? lean_tiles : tiles_for(Isa);
 };
 #endif
 
@@ -51,6 +51,11 @@ struct cpu_target<isa::avx512> : simd_target<isa::avx512, xsimd::avx512f> {
 template <>
 struct cpu_target<isa::neon> : simd_target<isa::neon, xsimd::neon64> {};
 #endif
+
+/// An ISA that is never the default, or whose time goes to a software FMA, has one kernel where the others have one for
+/// each shape. That more than halves the time to compile a file.
+template <class Target>
+inline constexpr bool is_lean = Target::tiles.rows == 1;
 
 template <class Target, class T>
 using lanes_of = typename Target::template lanes<T>;

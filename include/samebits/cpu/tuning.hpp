@@ -37,18 +37,23 @@ struct tile_shapes {
   int vectors[6];
   /// Whether part of a vector moves as fast as a whole one.
   bool masked;
+  /// Whether the arithmetic is so narrow that a tile gains nothing from prefetching or from a second ending.
+  bool brief;
 };
 
 SAMEBITS_INLINE constexpr tile_shapes tiles_for(isa target) {
   switch (target) {
-    case isa::avx512: return {6, {8, 8, 4, 4, 4, 4}, true};  // 32 registers
-    case isa::neon: return {6, {8, 8, 4, 4, 4, 4}, false};
+    case isa::avx512: return {6, {8, 8, 4, 4, 4, 4}, true, false};  // 32 registers
+    case isa::neon: return {6, {8, 8, 4, 4, 4, 4}, false, false};
     case isa::avx2:
-    case isa::fma128: return {6, {8, 4, 4, 2, 2, 2}, false};  // 16 registers
+    case isa::fma128: return {6, {8, 4, 4, 2, 2, 2}, false, target == isa::fma128};  // 16 registers
     case isa::portable: break;
   }
-  return {3, {4, 4, 4}, false};
+  return {3, {4, 4, 4}, false, true};
 }
+
+/// For an ISA that is not worth its compile time: see `is_lean` in targets.hpp.
+inline constexpr tile_shapes lean_tiles = {1, {4}, false, true};
 
 namespace tuning {
 

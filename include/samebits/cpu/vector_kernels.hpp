@@ -3,9 +3,9 @@
 
 #include "samebits/arith/blocked.hpp"
 #include "samebits/arith/statistics.hpp"
+#include "samebits/cpu/addresses.hpp"
 #include "samebits/cpu/elementwise.hpp"
 #include "samebits/cpu/interface/sums.hpp"
-#include "samebits/cpu/partial_sums.hpp"
 #include "samebits/cpu/targets.hpp"
 
 namespace samebits::detail::inline SAMEBITS_BUILD {

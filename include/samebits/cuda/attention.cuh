@@ -142,7 +142,7 @@ struct attention_kernel {
 
   /// Each lane has a key. `seen` gets the lanes whose keys each query sees.
   SAMEBITS_DEVICE void score(const part& at, index_t first_key, V (&scores)[queries], unsigned (&seen)[queries]) const {
-    line_sums<T, 1, queries> dots;
+    line_dots<T, 1, queries> dots;
     lines::add(dots, lines_of(k, first_key, at.row, at.first_key_col),
                lines_of(q, at.first_query, at.row, at.first_key_col), at.key_width);
     const index_t key = first_key + lane_index();
@@ -238,7 +238,7 @@ void attend(queue& work, const sequence_view<const T>& q, const sequence_view<co
             const sequence_view<const T>& v, const sequence_view<T>& out, const attention_options<T>& options) {
   integers_view mask = options.key_mask;
   const bool uploads = mask.size() > 0 && work.is_host_memory(mask.bytes());
-  if (!uploads) work.require_on_device("key_mask in bytes", strided(mask.bytes(), mask.size_bytes(), 1));
+  if (!uploads) work.require_on_device("key_mask in bytes", bytes_of(mask));
   if (out.empty()) return;
   const stream_scratch scratch(work, uploads ? mask.size() : 0);
   if (uploads) {

@@ -8,7 +8,7 @@ namespace samebits::detail::inline SAMEBITS_BUILD::device {
 
 /// A view, or else one number for every element.
 template <class T>
-struct element_source {
+struct elementwise_input {
   sequence_view<const T> view;
   T number = 0;
 
@@ -24,7 +24,7 @@ struct elementwise_kernel {
   /// A thread's loads that are in flight together.
   static constexpr int batch = 16 / sizeof(T);
 
-  element_source<T> in[Inputs];
+  elementwise_input<T> in[Inputs];
   sequence_view<T> out;
   /// Every view is one run.
   bool flat;
@@ -33,7 +33,8 @@ struct elementwise_kernel {
     const index_t size = out.steps() * out.batch() * out.width();
     constexpr index_t per_block = index_t{batch} * most_threads;
     for (index_t first = block_index() * per_block; first < size; first += grid_blocks() * per_block) {
-      flat&& first + per_block <= size ? run_flat(first) : run_anywhere(first, least(first + per_block, size));
+      const bool whole = flat && first + per_block <= size;
+      whole ? run_flat(first) : run_anywhere(first, least(first + per_block, size));
     }
   }
 
@@ -99,7 +100,7 @@ struct canonical_formula {
 /// Between views of one shape and any strides, or in place. NaNs become the contract's.
 template <class From, class To>
 void copy_canonical(const queue& q, const From& from, const To& to) {
-  map_elements<canonical_formula>(q, as_sequence(to), element_source<value_of<To>>{as_sequence(from)});
+  map_elements<canonical_formula>(q, as_sequence(to), elementwise_input<value_of<To>>{as_sequence(from)});
 }
 
 }  // namespace samebits::detail::inline SAMEBITS_BUILD::device

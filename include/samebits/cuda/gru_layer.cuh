@@ -59,9 +59,9 @@ struct gru_pass {
   }
 
   template <int Gates, int Rows>
-  SAMEBITS_DEVICE line_sums<T, Gates, Rows> start_at(const vector_view<const T>& bias, int first_gate,
+  SAMEBITS_DEVICE line_dots<T, Gates, Rows> start_at(const vector_view<const T>& bias, int first_gate,
                                                      index_t unit) const {
-    line_sums<T, Gates, Rows> sums;
+    line_dots<T, Gates, Rows> sums;
     if (bias.size() != 0 && unit < hidden())
       sums.update([&](V /*zero*/, int g, int /*row*/) { return V{bias[(first_gate + g) * hidden() + unit]}; });
     return sums;

@@ -53,7 +53,7 @@ SAMEBITS_DEVICE void stage_lines(T* to, int stride, int count, const line_source
 }
 
 template <class T, int Count, int Rows>
-struct line_sums {
+struct line_dots {
   one_lane<T> value[Count][Rows] = {};
 
   /// The steps for `depth` values of k.
@@ -85,7 +85,7 @@ struct line_sums {
   }
 
   /// Ends a block of k. As in a tile, finishing early changes nothing.
-  SAMEBITS_DEVICE void join(const line_sums& p) {
+  SAMEBITS_DEVICE void join(const line_dots& p) {
     update([&](one_lane<T> acc, int c, int r) { return finish(blocked_order::join(acc, p.value[c][r])); });
   }
 
@@ -93,7 +93,7 @@ struct line_sums {
   SAMEBITS_DEVICE void add_resident(const T* own, int own_stride, const T* rows, int row_stride, int depth) {
     int k = 0;
     do {
-      line_sums p;
+      line_dots p;
       p.step(own + k, own_stride, rows + k, row_stride, static_cast<int>(least(depth - k, blocked_order::depth)));
       join(p);
       k += blocked_order::depth;
@@ -115,13 +115,13 @@ struct streamed_lines {
 
   /// For the whole block. It also awaits any copies that were started before.
   template <int Count, class Own, class Shared>
-  SAMEBITS_DEVICE static void add(line_sums<T, Count, rows_per_warp>& acc, const line_source<Own>& own,
+  SAMEBITS_DEVICE static void add(line_dots<T, Count, rows_per_warp>& acc, const line_source<Own>& own,
                                   const line_source<Shared>& shared, index_t depth) {
     const auto buffer_of = [](index_t k) {
       return static_cast<T*>(shared_memory()) + static_cast<int>(k / slice % 2) * buffer_size<Count>;
     };
     const auto depth_at = [&](index_t k) { return static_cast<int>(least(depth - k, slice)); };
-    line_sums<T, Count, rows_per_warp> p;
+    line_dots<T, Count, rows_per_warp> p;
     // Each turn starts to copy one slice, and multiplies the one before.
     for (index_t k = -slice; k < greatest(depth, 1); k += slice) {
       if (k >= 0) {

@@ -74,7 +74,7 @@ class resident_block {
   }
 
   template <int Gates>
-  SAMEBITS_DEVICE void multiply(line_sums<T, Gates, Rows>& sums, int first_gate, const T* weights, const T* rows,
+  SAMEBITS_DEVICE void multiply(line_dots<T, Gates, Rows>& sums, int first_gate, const T* weights, const T* rows,
                                 int stride, int depth) const {
     if (computes_)
       sums.add_resident(weights + (first_gate * shape_.units + own_unit_) * stride, shape_.units * stride,
@@ -82,7 +82,7 @@ class resident_block {
   }
 
   template <int Gates>
-  SAMEBITS_DEVICE line_sums<T, Gates, Rows> times_states(int first_gate) const {
+  SAMEBITS_DEVICE line_dots<T, Gates, Rows> times_states(int first_gate) const {
     auto sums = pass_.template start_at<Gates, Rows>(pass_.weights.bias_hh, first_gate, unit_);
     multiply(sums, first_gate, state_weights(), states(), state_stride_, hidden());
     return sums;

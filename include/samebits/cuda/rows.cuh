@@ -102,12 +102,9 @@ struct layer_norm_rows {
                                     count);
     const auto moments = row.template root<moments_t, 4>(
         [&](auto p, index_t /*j*/, V v) { return sum_order<moments_t>::add<true>(p, v - mean); });
-    const V deviations = finish(moments.part[0]);
-    const V correction = deviations / count;
-    const V scale = row_formulas::inverse_deviation(statistics::variance(deviations, moments.part[1], count, count),
-                                                    V{norm.epsilon});
+    const auto found = row_formulas::centring_of(finish(moments.part[0]), moments.part[1], count, V{norm.epsilon});
     row.for_each([&](index_t j, V v) {
-      y[j] = row_formulas::layer_norm(v - mean, correction, scale, given_or<T>(norm.weight, j, 1),
+      y[j] = row_formulas::layer_norm(v - mean, found.correction, found.scale, given_or<T>(norm.weight, j, 1),
                                       given_or<T>(norm.bias, j, 0))
                  .value;
     });

@@ -7,6 +7,7 @@
 #include "samebits/arith/long_sum.hpp"
 #include "samebits/arith/one_lane.hpp"
 #include "samebits/arith/statistics.hpp"
+#include "samebits/core/any_view.hpp"
 #include "samebits/core/views.hpp"
 #include "samebits/cuda/primitives.cuh"
 
@@ -22,11 +23,6 @@ struct term {
 template <class T>
 SAMEBITS_DEVICE vector_view<T> row_of(const matrix_view<T>& m, index_t i) {
   return {m.data() + i * m.row_step(), m.cols(), m.col_step()};
-}
-
-template <class T>
-matrix_view<T> as_row(const vector_view<T>& v) {
-  return {v.data(), 1, v.size(), 0, v.step()};
 }
 
 /// The rows of a matrix.

@@ -1,7 +1,7 @@
 // A layer's own copy of its weights.
 #pragma once
 
-#include "samebits/core/gru_checks.hpp"
+#include "samebits/core/gru_arguments.hpp"
 #include "samebits/cuda/device_buffer.cuh"
 #include "samebits/cuda/elementwise.cuh"
 #include "samebits/cuda/tuning.cuh"
@@ -22,7 +22,7 @@ class weight_copier {
     return to;
   }
   vector_view<const T> operator()(const vector_view<const T>& from) {
-    return {(*this)(strided(from.data(), 1, from.size(), 0, from.step())).data(), from.size(), 1};
+    return {(*this)(as_row(from)).data(), from.size(), 1};
   }
 
   index_t bytes() const { return pieces_.used(); }

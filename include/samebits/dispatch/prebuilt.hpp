@@ -31,6 +31,7 @@ constinit const Kernels prebuilt<Kernels, Isa>::table = implementation<Kernels, 
 
 #define SAMEBITS_PREBUILD_ALL(T)                                  \
   SAMEBITS_PREBUILD(product_kernels<T>);                          \
+  SAMEBITS_PREBUILD(unpacked_product_kernels<T>);                 \
   SAMEBITS_PREBUILD(exact_product_kernels<T>);                    \
   SAMEBITS_PREBUILD(ordered_sum_kernels<T, pairwise_t>);          \
   SAMEBITS_PREBUILD(ordered_sum_kernels<T, kahan_t>);             \

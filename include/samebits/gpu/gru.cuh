@@ -29,15 +29,8 @@ class gru {
 
   template <detail::gru_passes<T> Passes = std::initializer_list<gru_weights<T>>>
   SAMEBITS_PER_BUILD gru(const context& ctx, const Passes& layers, gru_options options = {})
-      : shape_(detail::check_gru_weights<T>("gru", layers, options.bidirectional, options.reverse, options.reset)) {
-    const auto q = detail::gpu_access::queue("gru", ctx);
-    detail::device::require_weights_on_device<T>(q, layers);
-    memory_ = detail::device::copy_weights<T>(q, [&](auto& copy) {
-      passes_.clear();
-      for (const gru_weights<T>& w : layers)
-        passes_.push_back({copy(w.weight_ih), copy(w.weight_hh), copy(w.bias_ih), copy(w.bias_hh)});
-    });
-  }
+      : gru("gru", ctx, layers, options) {}
+
   // There is no move, so no network is ever left without its memory.
   gru(const gru&) = default;
   gru& operator=(const gru&) = default;
@@ -61,13 +54,30 @@ class gru {
   /// Scratch for calls of up to `max_batch` rows and `max_steps` steps.
   SAMEBITS_PER_BUILD workspace prepare(const context& ctx, detail::any_index max_batch,
                                        detail::any_index max_steps) const {
-    const auto q = detail::gpu_access::queue("gru::prepare", ctx);
-    return workspace(detail::device::gru_scratch<T>::bytes(q.call(), shape_, max_steps, max_batch));
+    return scratch_for("gru::prepare", ctx, max_batch, max_steps);
   }
 
  private:
   template <detail::real>
   friend class gru_cell;
+
+  template <class Passes>
+  SAMEBITS_PER_BUILD gru(const char* call, const context& ctx, const Passes& layers, gru_options options)
+      : shape_(detail::check_gru_weights<T>(call, layers, options.bidirectional, options.reverse, options.reset)) {
+    const auto q = detail::gpu_access::queue(call, ctx);
+    detail::device::require_weights_on_device<T>(q, layers);
+    memory_ = detail::device::copy_weights<T>(q, [&](auto& copy) {
+      passes_.clear();
+      for (const gru_weights<T>& w : layers)
+        passes_.push_back({copy(w.weight_ih), copy(w.weight_hh), copy(w.bias_ih), copy(w.bias_hh)});
+    });
+  }
+
+  SAMEBITS_PER_BUILD workspace scratch_for(const char* call, const context& ctx, index_t max_batch,
+                                           index_t max_steps) const {
+    const auto q = detail::gpu_access::queue(call, ctx);
+    return workspace(detail::device::gru_scratch<T>::bytes(q.call(), shape_, max_steps, max_batch));
+  }
 
   SAMEBITS_PER_BUILD void run(const char* call, const context& ctx, const sequence_view<const T>& input,
                               const sequence_view<T>& state, const sequence_view<T>* output,
@@ -90,7 +100,7 @@ template <detail::real T>
 class gru_cell {
  public:
   SAMEBITS_PER_BUILD gru_cell(const context& ctx, const gru_weights<T>& weights, gru_cell_options options = {})
-      : net_(ctx, weights, {.reset = options.reset}) {}
+      : net_("gru_cell", ctx, detail::single_pass<T>{{weights}}.weights, {.reset = options.reset}) {}
 
   SAMEBITS_INLINE index_t input_size() const { return net_.input_size(); }
   SAMEBITS_INLINE index_t hidden_size() const { return net_.hidden_size(); }
@@ -103,7 +113,7 @@ class gru_cell {
   }
 
   SAMEBITS_PER_BUILD workspace prepare(const context& ctx, detail::any_index max_batch) const {
-    return net_.prepare(ctx, max_batch, 1);
+    return net_.scratch_for("gru_cell::prepare", ctx, max_batch, 1);
   }
 
  private:

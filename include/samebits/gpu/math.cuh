@@ -9,7 +9,7 @@
 namespace samebits::detail::inline SAMEBITS_BUILD::device {
 
 template <class T, class Input>
-element_source<T> source_of(const Input& input) {
+elementwise_input<T> source_of(const Input& input) {
   if constexpr (std::is_arithmetic_v<Input>) {
     return {{}, converted<T>(input)};
   } else {

@@ -13,7 +13,7 @@ void draw(const char* call, const gpu::context& ctx, const random_stream& stream
   const distribution<T> law = checked_distribution<T>(call, options);
   check_random_output(call, ids, y, options.first_element);
   const queue q = gpu_access::queue(call, ctx);
-  q.require_on_device("ids in bytes", strided(ids.listed().bytes(), ids.listed().size_bytes(), 1));
+  q.require_on_device("ids in bytes", bytes_of(sample_ids_access::listed(ids)));
   q.require_on_device("x", x);
   q.require_on_device("y", y);
   const random_kernel<T> kernel = {

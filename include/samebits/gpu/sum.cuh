@@ -35,7 +35,7 @@ namespace samebits::gpu {
 template <detail::real T, detail::sum_method Method = pairwise_t>
 SAMEBITS_PER_BUILD void sum(const context& ctx, detail::vector_in<T> x, T* result, Method method = pairwise) {
   auto q = detail::device::queue_for_total("sum", ctx, x, result);
-  detail::device::sum_lines(q, method, detail::device::value_source<T>{detail::device::as_row(x)}, {{result, 1, 1}});
+  detail::device::sum_lines(q, method, detail::device::value_source<T>{detail::as_row(x)}, {{result, 1, 1}});
 }
 
 template <detail::real T, detail::dot_method Method = pairwise_t>
@@ -48,9 +48,9 @@ SAMEBITS_PER_BUILD void dot(const context& ctx, detail::vector_in<T> x, detail::
   detail::require_equal_lengths("dot", x, y);
   q.require_on_device(right);
   if constexpr (std::same_as<Method, blocked_t>) {
-    device::multiply<T>(q, {device::as_row(x), device::as_row(y), {}, row_major(result, 1, 1), 1, 0}, method);
+    device::multiply<T>(q, {detail::as_row(x), detail::as_row(y), {}, row_major(result, 1, 1), 1, 0}, method);
   } else {
-    device::sum_lines(q, method, device::product_source<T>{device::as_row(x), device::as_row(y)}, {{result, 1, 1}});
+    device::sum_lines(q, method, device::product_source<T>{detail::as_row(x), detail::as_row(y)}, {{result, 1, 1}});
   }
 }
 

@@ -25,10 +25,10 @@ void samebits_sgradient_destroy(samebits_sgradient* g);
 void samebits_dgradient_destroy(samebits_dgradient* g);
 
 /* g[i, j] += dy[s, i] * x[s, j] for each sample s. */
-int samebits_sgradient_add_products(samebits_sgradient* g, int64_t first_sample, int64_t samples, const float* dy,
-                                    const float* x);
-int samebits_dgradient_add_products(samebits_dgradient* g, int64_t first_sample, int64_t samples, const double* dy,
-                                    const double* x);
+int samebits_sgradient_add_outer_products(samebits_sgradient* g, int64_t first_sample, int64_t samples, const float* dy,
+                                          const float* x);
+int samebits_dgradient_add_outer_products(samebits_dgradient* g, int64_t first_sample, int64_t samples,
+                                          const double* dy, const double* x);
 /* g[i, j] += dy[s, i, j] for each sample s. */
 int samebits_sgradient_add_sums(samebits_sgradient* g, int64_t first_sample, int64_t samples, const float* dy);
 int samebits_dgradient_add_sums(samebits_dgradient* g, int64_t first_sample, int64_t samples, const double* dy);

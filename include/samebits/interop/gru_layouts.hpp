@@ -21,7 +21,7 @@ template <detail::real T>
 class imported_gru {
  public:
   /// Views of this object, for `gru_forward`, `gru_cell`, the GPU or a network of several layers.
-  std::vector<gru_weights<T>> weights() const {
+  std::vector<gru_weights<T>> weights() const& {
     std::vector<gru_weights<T>> all;
     all.reserve(passes_.size());
     for (const pass& own : passes_)
@@ -29,9 +29,10 @@ class imported_gru {
                      own[2], own[3]});
     return all;
   }
+  std::vector<gru_weights<T>> weights() const&& = delete;
 
   const gru_options& options() const { return options_; }
-  gru<T> network() const { return gru<T>(weights(), options_); }
+  SAMEBITS_PER_BUILD gru<T> network() const { return gru<T>(weights(), options_); }
 
   /// The view to give a network as its output, so that `out` gets the steps in the order of the weights' library.
   /// Keras's `go_backwards` returns them last first, where samebits keeps each at its input's step.
@@ -94,8 +95,8 @@ struct onnx_gru_options {
 struct detail::gru_importer {
   /// The rows of each are the update, reset and new parts.
   template <class T>
-  static void add_pass(imported_gru<T>& to, matrix_view<const T> of_input, matrix_view<const T> of_state,
-                       vector_view<const T> biases) {
+  SAMEBITS_PER_BUILD static void add_pass(imported_gru<T>& to, matrix_view<const T> of_input,
+                                          matrix_view<const T> of_state, vector_view<const T> biases) {
     to.input_ = of_input.cols();
     to.hidden_ = of_state.cols();
     const index_t rows = 3 * to.hidden_;
@@ -106,9 +107,9 @@ struct detail::gru_importer {
   }
 
   template <class T>
-  static imported_gru<T> from_keras(std::initializer_list<keras_gru_weights<T>> passes,
-                                    const keras_gru_options& options) {
-    const char* const call = "from_keras";
+  SAMEBITS_PER_BUILD static imported_gru<T> from_keras(std::initializer_list<keras_gru_weights<T>> passes,
+                                                       const keras_gru_options& options) {
+    const char* const call = "gru_from_keras";
     require_word(call, "activation", options.activation, "tanh");
     require_word(call, "recurrent_activation", options.recurrent_activation, "sigmoid");
     require_word(call, "merge_mode", options.merge_mode, "concat");
@@ -131,8 +132,9 @@ struct detail::gru_importer {
   }
 
   template <class T>
-  static imported_gru<T> from_onnx(const onnx_gru_weights<T>& given, const onnx_gru_options& options) {
-    const char* const call = "from_onnx";
+  SAMEBITS_PER_BUILD static imported_gru<T> from_onnx(const onnx_gru_weights<T>& given,
+                                                      const onnx_gru_options& options) {
+    const char* const call = "gru_from_onnx";
     imported_gru<T> made;
     made.options_ = {options.direction == "bidirectional", options.direction == "reverse",
                      options.linear_before_reset ? reset::after : reset::before};
@@ -158,7 +160,7 @@ struct detail::gru_importer {
 
  private:
   template <class T>
-  static std::vector<T> reordered(const matrix_view<const T>& from) {
+  SAMEBITS_PER_BUILD static std::vector<T> reordered(const matrix_view<const T>& from) {
     const index_t hidden = from.rows() / 3;
     std::vector<T> values(static_cast<std::size_t>(from.rows() * from.cols()));
     for (index_t part = 0; part < 3 && !from.empty(); ++part) {
@@ -170,7 +172,8 @@ struct detail::gru_importer {
   }
 
   /// ONNX's runtimes take the names in any case.
-  static void require_word(const char* call, const char* name, const std::string& given, const char* implemented) {
+  SAMEBITS_PER_BUILD static void require_word(const char* call, const char* name, const std::string& given,
+                                              const char* implemented) {
     if (given.size() != std::strlen(implemented) ||
         !std::equal(given.begin(), given.end(), implemented, [](char a, char b) { return (a | ' ') == (b | ' '); }))
       refuse(call, R"(%s is "%s", which is not implemented; "%s" is)", name, given.c_str(), implemented);
@@ -178,21 +181,22 @@ struct detail::gru_importer {
 };
 
 template <detail::real T>
-SAMEBITS_PER_BUILD imported_gru<T> from_keras(const keras_gru_weights<T>& weights,
-                                              const keras_gru_options& options = {}) {
+SAMEBITS_PER_BUILD imported_gru<T> gru_from_keras(const keras_gru_weights<T>& weights,
+                                                  const keras_gru_options& options = {}) {
   return detail::gru_importer::from_keras<T>({weights}, options);
 }
 
 /// The two layers of a `Bidirectional`, with the options of the forward one.
 template <detail::real T>
-SAMEBITS_PER_BUILD imported_gru<T> from_keras_bidirectional(const keras_gru_weights<T>& forward,
-                                                            const keras_gru_weights<T>& backward,
-                                                            const keras_gru_options& options = {}) {
+SAMEBITS_PER_BUILD imported_gru<T> gru_from_keras_bidirectional(const keras_gru_weights<T>& forward,
+                                                                const keras_gru_weights<T>& backward,
+                                                                const keras_gru_options& options = {}) {
   return detail::gru_importer::from_keras<T>({forward, backward}, options);
 }
 
 template <detail::real T>
-SAMEBITS_PER_BUILD imported_gru<T> from_onnx(const onnx_gru_weights<T>& weights, const onnx_gru_options& options = {}) {
+SAMEBITS_PER_BUILD imported_gru<T> gru_from_onnx(const onnx_gru_weights<T>& weights,
+                                                 const onnx_gru_options& options = {}) {
   return detail::gru_importer::from_onnx(weights, options);
 }
 

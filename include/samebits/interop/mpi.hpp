@@ -27,7 +27,7 @@ void merge_across(const ranks& all, exact_accumulator<T>& own) {
   all.reduce(total.limb, total.limbs, MPI_SUM);
   carry(total);
   if (!is_in_range(total))
-    throw mpi::collective_error("samebits::mpi::all_reduce: the total is beyond the range of 2^64 terms");
+    report<mpi::collective_error>("samebits::mpi::all_reduce: the total is beyond the range of 2^64 terms");
   accumulator_access::state(own) = {total, 1};
 }
 
@@ -68,7 +68,7 @@ void merge_limbs(const ranks& all, gradient_accumulator<T>& own, const shared_fa
   all.reduce(ends, 2, MPI_MAX);
   used = {-ends[0], ends[1]};
   std::vector<std::int64_t> limbs;
-  all.agree(facts, [&] { limbs = own.limbs(used); });
+  all.agree(facts, [&] { limbs = own.copy_limbs(used); });
   all.reduce(limbs.data(), std::ssize(limbs), MPI_SUM);
   own.set_limbs(used, limbs);
 }
@@ -90,11 +90,7 @@ void merge_subtrees(const ranks& all, ordered_gradient<T>& own, const shared_fac
       all.broadcast(place, 3, root);
       static_cast<subtree_place&>(next) = {place[0], place[1], place[2]};
       all.broadcast(next.values.data(), std::ssize(next.values), root);
-      try {
-        total.require_room("mpi::all_reduce", next.first, next.end - next.first);
-      } catch (const argument_error& error) {
-        throw mpi::collective_error(error.what());
-      }
+      all.agree(facts, [&] { total.require_room("mpi::all_reduce", next.first, next.end - next.first); });
       const fp_mode_guard mode;
       total.insert(best_isa(), std::move(next));
     }

@@ -6,12 +6,10 @@
 
 #include <string>
 
-#include "samebits/core/random_arguments.hpp"
+#include "samebits/core/error.hpp"
+#include "samebits/core/index.hpp"
+#include "samebits/core/words.hpp"
 #include "samebits/version.hpp"
-
-#if !defined(__cpp_exceptions)
-#error "samebits/interop/mpi.hpp needs exceptions; without them, use interop/mpi.h and samebits::c"
-#endif
 
 namespace samebits {
 namespace mpi {
@@ -61,7 +59,6 @@ class ranks {
     check(MPI_Comm_size(comm, &size_));
   }
 
-  MPI_Comm comm() const { return comm_; }
   int rank() const { return rank_; }
   int size() const { return size_; }
 
@@ -70,13 +67,14 @@ class ranks {
     char text[MPI_MAX_ERROR_STRING] = {};
     int length = 0;
     MPI_Error_string(code, text, &length);
-    throw mpi::transport_error(std::string("samebits::") + call_ + ": MPI failed: " + text);
+    report<mpi::transport_error>((std::string("samebits::") + call_ + ": MPI failed: " + text).c_str());
   }
 
   /// Runs `local` here. Then every rank throws, if it threw on any or if the facts differ.
   template <class Local>
   void agree(const shared_facts& facts, Local local) const {
     char failure[1024] = {};
+#if defined(__cpp_exceptions)
     try {
       local();
     } catch (const mpi::collective_error&) {
@@ -87,6 +85,10 @@ class ranks {
     } catch (...) {
       std::snprintf(failure, sizeof failure, "rank %d: an exception of an unknown type", rank_);
     }
+#else
+    // An error ends this rank, and MPI's launcher then ends the others.
+    local();
+#endif
     compare(facts, failure);
   }
 
@@ -112,7 +114,7 @@ class ranks {
   }
 
   [[noreturn]] void disagree(const std::string& what) const {
-    throw mpi::collective_error("samebits: the ranks disagree on " + what);
+    report<mpi::collective_error>(("samebits: the ranks disagree on " + what).c_str());
   }
 
  private:
@@ -136,7 +138,7 @@ class ranks {
     reduce(greatest_of, 2 * count + 1, MPI_MAX);
     if (const auto failed = static_cast<int>(~greatest_of[2 * count]); failed < size_) {
       broadcast(failure, sizeof failure, failed);
-      throw mpi::collective_error(failure);
+      report<mpi::collective_error>(failure);
     }
     for (int i = 0; i < count; ++i) {
       const index_t low = ~greatest_of[2 * i + 1];

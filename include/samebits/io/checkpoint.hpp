@@ -4,7 +4,7 @@
 #include <charconv>
 #include <variant>
 
-#include "samebits/core/random_arguments.hpp"
+#include "samebits/core/words.hpp"
 #include "samebits/digest.hpp"
 #include "samebits/io/safetensors_reader.hpp"
 #include "samebits/io/safetensors_writer.hpp"
@@ -34,11 +34,8 @@ class checkpoint_tensor {
  public:
   template <detail::writable Data>
   checkpoint_tensor(std::string name, Data&& data)
-      : name_(std::move(name)), view_(detail::as_sequence(detail::view_of(data))) {
+      : name_(std::move(name)), view_(detail::as_sequence(detail::view_of(data))), shape_(detail::shape_of(data)) {
     detail::argument("io::checkpoint_tensor", name_.c_str(), detail::view_of(data)).require_apart();
-    const auto s = detail::as_sequence(detail::view_of(data));
-    const index_t sizes[] = {s.steps(), s.batch(), s.width()};
-    shape_.assign(std::end(sizes) - detail::rank_of<detail::view_type<Data>>, std::end(sizes));
   }
 
  private:
@@ -58,8 +55,8 @@ class detail::checkpoint_format {
  public:
   using tensors = std::vector<io::checkpoint_tensor>;
 
-  static void save(const std::filesystem::path& path, const tensors& all, io::training_place place,
-                   const io::checkpoint_settings& settings) {
+  SAMEBITS_PER_BUILD static void save(const std::filesystem::path& path, const tensors& all, io::training_place place,
+                                      const io::checkpoint_settings& settings) {
     if (place.step < 0 || place.epoch < 0 || place.sample < 0)
       refuse("io::save_checkpoint", "the place in the data must not be negative");
     texts metadata = {{version_key, "1"},
@@ -83,7 +80,8 @@ class detail::checkpoint_format {
     io::write_safetensors(path, named, metadata);
   }
 
-  explicit checkpoint_format(const std::filesystem::path& path) : file_(path), metadata_(file_.metadata()) {
+  SAMEBITS_PER_BUILD explicit checkpoint_format(const std::filesystem::path& path)
+      : file_(path), metadata_(file_.metadata()) {
     if (!metadata_.contains(version_key)) fail("is a safetensors file, but not a samebits checkpoint");
     if (text(version_key) != "1") fail("has the checkpoint format " + text(version_key) + ", and this release reads 1");
     digests each;
@@ -102,7 +100,7 @@ class detail::checkpoint_format {
            std::to_string(contract_version));
   }
 
-  io::training_place load(const tensors& all, const io::checkpoint_settings& settings) const {
+  SAMEBITS_PER_BUILD io::training_place load(const tensors& all, const io::checkpoint_settings& settings) const {
     const io::training_place place = {number("step"), number("epoch"), number("sample")};
     require_settings(settings);
     require_tensors(all);
@@ -198,14 +196,16 @@ class detail::checkpoint_format {
 namespace io {
 
 /// Afterwards `path` holds the whole new checkpoint or, after an error or a crash, what it held before.
-inline void save_checkpoint(const std::filesystem::path& path, const std::vector<checkpoint_tensor>& tensors,
-                            training_place place, const checkpoint_settings& settings = {}) {
+SAMEBITS_PER_BUILD inline void save_checkpoint(const std::filesystem::path& path,
+                                               const std::vector<checkpoint_tensor>& tensors, training_place place,
+                                               const checkpoint_settings& settings = {}) {
   detail::checkpoint_format::save(path, tensors, place, settings);
 }
 
 /// Throws file_error, and writes nothing, if the file is damaged, or if its tensors or settings are not exactly these.
-inline training_place load_checkpoint(const std::filesystem::path& path, const std::vector<checkpoint_tensor>& tensors,
-                                      const checkpoint_settings& settings = {}) {
+SAMEBITS_PER_BUILD inline training_place load_checkpoint(const std::filesystem::path& path,
+                                                         const std::vector<checkpoint_tensor>& tensors,
+                                                         const checkpoint_settings& settings = {}) {
   return detail::checkpoint_format(path).load(tensors, settings);
 }
 

@@ -6,13 +6,24 @@
 
 namespace samebits::detail {
 
+template <class Data>
+std::vector<index_t> shape_of(const Data& data) {
+  if constexpr (std::same_as<Data, io::array<value_of<const Data>>>) {
+    return data.shape();
+  } else {
+    const auto s = as_sequence(view_of(data));
+    const index_t sizes[] = {s.steps(), s.batch(), s.width()};
+    return {std::end(sizes) - rank_of<view_type<const Data>>, std::end(sizes)};
+  }
+}
+
 /// It views the data, and does not copy it.
 class element_source {
  public:
   /// `data` is a contiguous range, a view of any strides, or an io::array, and gives the shape.
   template <class Data>
   element_source(const char* call, const char* name, const Data& data)
-      : dtype(dtype_of<value_of<const Data>>()), element_bytes(sizeof(value_of<const Data>)) {
+      : dtype(dtype_of<value_of<const Data>>()), element_bytes(sizeof(value_of<const Data>)), shape(shape_of(data)) {
     const auto view = view_of(data);
     argument::check(call, name, view);
     const auto s = as_sequence(view);
@@ -21,12 +32,6 @@ class element_source {
     starts_ = strided(reinterpret_cast<const unsigned char*>(s.data()), s.steps(), s.batch(), s.width(),
                       in_bytes(s.steps(), s.time_step()), in_bytes(s.batch(), s.row_step()),
                       in_bytes(s.width(), s.col_step()));
-    if constexpr (std::same_as<Data, io::array<value_of<const Data>>>) {
-      shape = data.shape();
-    } else {
-      const index_t sizes[] = {s.steps(), s.batch(), s.width()};
-      shape.assign(std::end(sizes) - rank_of<view_type<const Data>>, std::end(sizes));
-    }
   }
 
   /// The same elements, in their logical order, under another shape.

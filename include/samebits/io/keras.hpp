@@ -56,7 +56,7 @@ SAMEBITS_PER_BUILD imported_gru<T> load_keras_gru(const safetensors& file, const
   if (layer.take<std::string>("class_name", "") != "Bidirectional") {
     detail::module_reader<T> reader(file, name, reading);
     const keras_gru_weights<T> weights = detail::take_keras_gru(reader, whole, options);
-    return detail::imported_from(whole, [&] { return from_keras(weights, options); });
+    return detail::imported_from(whole, [&] { return gru_from_keras(weights, options); });
   }
   detail::layer_settings config = layer.take_inner("config");
   detail::module_reader<T> readers[] = {{file, name + ".forward", reading}, {file, name + ".backward", reading}};
@@ -71,7 +71,7 @@ SAMEBITS_PER_BUILD imported_gru<T> load_keras_gru(const safetensors& file, const
   options.merge_mode = config.take("merge_mode", options.merge_mode);
   config.require_rest(
       [](const std::string& key) { return key == "backward_layer" || detail::is_harmless_in_keras(key); });
-  return detail::imported_from(whole, [&] { return from_keras_bidirectional(forward, backward, options); });
+  return detail::imported_from(whole, [&] { return gru_from_keras_bidirectional(forward, backward, options); });
 }
 
 }  // namespace io

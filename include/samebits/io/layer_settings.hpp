@@ -1,6 +1,8 @@
 // A layer's settings from another library, as JSON in a safetensors file's metadata. Each must be read or excused.
 #pragma once
 
+#include <algorithm>
+
 #include "samebits/io/safetensors_reader.hpp"
 
 namespace samebits::detail {
@@ -28,8 +30,8 @@ class layer_settings {
   Value take(const char* name, Value otherwise) {
     if (!has(name)) return otherwise;
     const nlohmann::json value = take_json(name);
-    bool fits =
-        value.is_array() && std::ranges::all_of(value, [](const nlohmann::json& each) { return each.is_string(); });
+    bool fits = value.is_array() &&
+                std::all_of(value.begin(), value.end(), [](const nlohmann::json& each) { return each.is_string(); });
     if (std::same_as<Value, bool>) fits = value.is_boolean();
     if (std::same_as<Value, index_t>) fits = value.is_number_integer();
     if (std::same_as<Value, std::string>) fits = value.is_string();

@@ -1,11 +1,13 @@
 // The header of a .npy file: a magic string, a version, a length, and a Python dictionary that describes the array.
 #pragma once
 
+#include <algorithm>
 #include <charconv>
 #include <set>
 #include <string_view>
 
 #include "samebits/io/elements.hpp"
+#include "samebits/io/likely_mistake.hpp"
 
 namespace samebits::detail::npy_format {
 
@@ -80,7 +82,7 @@ class dictionary_reader {
     const char quote = take("'") ? '\'' : take("\"") ? '"' : '\0';
     const std::size_t end = rest_.find(quote);
     const std::string_view word = rest_.substr(0, end);
-    if (quote == 0 || end > 40 || std::ranges::any_of(word, [](char c) { return c < ' ' || c > '~'; }))
+    if (quote == 0 || end > 40 || std::any_of(word.begin(), word.end(), [](char c) { return c < ' ' || c > '~'; }))
       fail("a short text in quotes");
     rest_.remove_prefix(end + 1);
     return word;
@@ -163,7 +165,8 @@ inline stored_array read_header(const input_file& file) {
 
 /// Padded so that the data starts at a multiple of 64 bytes.
 inline std::string header_for(const stored_array& stored, int version) {
-  const type_name& type = *std::ranges::find(type_names, stored.dtype, &type_name::dtype);
+  const type_name& type = *std::find_if(std::begin(type_names), std::end(type_names),
+                                        [&](const type_name& each) { return each.dtype == stored.dtype; });
   const std::string sizes = shape_text(stored.shape);
   std::string text = "{'descr': '";
   text.append(type.bytes == 1 ? "|" : stored.big_endian ? ">" : "<").append(type.numpy);

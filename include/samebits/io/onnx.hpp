@@ -28,7 +28,7 @@ SAMEBITS_PER_BUILD imported_gru<T> load_onnx_gru(const safetensors& file, const 
                          directions, 3 * hidden, input);
   if (reader.has("B")) weights.b = reader.take("B", {directions, 6 * hidden}, "directions x 6 hidden").matrix();
   reader.require_all_taken("a GRU node");
-  return detail::imported_from(attributes, [&] { return from_onnx(weights, options); });
+  return detail::imported_from(attributes, [&] { return gru_from_onnx(weights, options); });
 }
 
 }  // namespace samebits::io

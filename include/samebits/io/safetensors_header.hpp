@@ -14,6 +14,7 @@
 #include <vector>
 
 #include "samebits/io/elements.hpp"
+#include "samebits/io/likely_mistake.hpp"
 
 namespace samebits::detail::safetensors_format {
 

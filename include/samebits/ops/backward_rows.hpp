@@ -32,4 +32,18 @@ void for_each_row_pair(const team& allowed, const sequence_view<const T>& a, con
       });
 }
 
+/// `normalized` gets x after the norm and before the weight, time first. It has room for one more row.
+template <class T>
+void run_norm_backward(const team& threads, bool centred, const sequence_view<const T>& x,
+                       const sequence_view<const T>& dy, const sequence_view<T>& dx, const vector_view<const T>& weight,
+                       T epsilon, T* normalized) {
+  const index_t n = x.width();
+  const T* const weights =
+      weight.size() == 0 ? nullptr : adjacent_piece(weight, 0, n, normalized + x.steps() * x.batch() * n);
+  const auto kernel = kernels_for<backward_kernels<T>>(threads.target()).norm;
+  for_each_row_pair<T>(threads, x, dy, dx, [&](index_t row, const T* a, const T* b, T* out) {
+    kernel({n, a, b, weights, epsilon, centred, normalized + row * n, out});
+  });
+}
+
 }  // namespace samebits::detail::inline SAMEBITS_BUILD

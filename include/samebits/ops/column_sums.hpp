@@ -73,13 +73,6 @@ class side_by_side_sums {
   partial_row<T> lane(index_t l) const { return {lanes_ + l * lane_step_, part_step_}; }
   partial_row<T> waiting(int level) const { return {waiting_ + level * parts * waiting_step(), waiting_step()}; }
 
-  matrix_view<const T> with_adjacent_columns(const matrix_view<const T>& block) {
-    if (block.col_step() == 1) return block;
-    kernels_for<product_kernels<T>>(target_).pack(grid_of(block), block.rows(), block.cols(),
-                                                  {copy_, lane_step_, panel_width<T>});
-    return strided(copy_, block.rows(), block.cols(), lane_step_, 1);
-  }
-
   /// `count` rows from `first` on, `spacing` apart, and what will be read after them.
   summed_rows<T> rows_of(const matrix_view<const T>& block, index_t first, index_t spacing, index_t count) const {
     const T* const data = &block(first, 0);
@@ -96,7 +89,7 @@ class side_by_side_sums {
   }
 
   void sum_few_rows(const matrix_view<const T>& part, T* results) {
-    const matrix_view<const T> block = with_adjacent_columns(part);
+    const matrix_view<const T> block = adjacent_lines<T>(target_, part, copy_, lane_step_);
     kernels_.sum_few_rows(rows_of(block, 0, 1, block.rows()), results);
     for (index_t j = 0; is_exact && j < part.cols(); ++j) {
       if (to_bits(results[j]) == format<T>::nan) results[j] = total<exact_t, T>(target_, part.col(j));
@@ -105,7 +98,7 @@ class side_by_side_sums {
 
   /// Leaves the block's values in lane 0.
   void sum_block_of(const matrix_view<const T>& given) {
-    const matrix_view<const T> block = with_adjacent_columns(given);
+    const matrix_view<const T> block = adjacent_lines<T>(target_, given, copy_, lane_step_);
     // Any order is right for an exact sum, and with a single lane there is nothing to fold.
     if (is_exact && !dense_) return add_to_lanes(block, 1);
     if (dense_) return sum_dense_block(block);

@@ -26,7 +26,7 @@ void sum_blocks_in_tiles(const tiled_product<T>& tiles, const oriented_product<T
 /// Needs an fp_mode_guard.
 template <class T>
 void multiply_deep(const team& threads, const oriented_product<T>& given) {
-  const auto& kernels = kernels_for<product_kernels<T>>(threads.target());
+  const auto& kernels = kernels_for<unpacked_product_kernels<T>>(threads.target());
   const product<T>& whole = given.whole;
   const index_t row_step = round_up(whole.cols, panel_width<T>);
   const index_t block_step = whole.rows * row_step;

@@ -53,7 +53,7 @@ void add_unrounded_terms(const team& threads, const gradient_terms<T>& terms, co
       add_unrounded_columns<T>(threads, dy, x, sums.data());
     } else {
       for (index_t i = 0; i < dy.rows(); ++i) {
-        const index_t row = terms.indices[(k + i) % terms.dy.batch() * terms.dy.steps() + (k + i) / terms.dy.batch()];
+        const index_t row = terms.index_at((k + i) / terms.dy.batch(), (k + i) % terms.dy.batch());
         for (index_t j = 0; j < dy.cols(); ++j) add_term(sums(row, j), dy(i, j));
       }
     }

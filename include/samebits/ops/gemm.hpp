@@ -25,7 +25,7 @@ void run_narrow(const team& threads, const product<T>& whole, const grid<const T
 
 template <class T>
 void run_streaming(const team& threads, const product<T>& whole, const grid<const T>& b) {
-  const auto& kernels = kernels_for<product_kernels<T>>(threads.target());
+  const auto& kernels = kernels_for<unpacked_product_kernels<T>>(threads.target());
   const even_cut cut(whole.cols, threads.threads(), tile_columns<T>);
   threads.run(cut.parts, [&](index_t part, index_t /*worker*/) {
     block_product<T> own = whole;

@@ -23,6 +23,8 @@ struct gradient_terms {
   index_t first_row = 0;
   /// Sample by sample, one for each step.
   integers_view indices = {};
+
+  SAMEBITS_INLINE index_t index_at(index_t step, index_t sample) const { return indices[sample * dy.steps() + step]; }
 };
 
 inline namespace SAMEBITS_BUILD {

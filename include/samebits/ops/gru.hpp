@@ -5,7 +5,7 @@
 #include "samebits/ops/arrays.hpp"
 #include "samebits/ops/gru_rows.hpp"
 #include "samebits/ops/gru_scratch.hpp"
-#include "samebits/ops/gru_weights.hpp"
+#include "samebits/ops/packed_pass.hpp"
 
 namespace samebits::detail::inline SAMEBITS_BUILD {
 

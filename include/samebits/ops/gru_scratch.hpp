@@ -12,8 +12,6 @@ namespace samebits::detail::inline SAMEBITS_BUILD {
 /// on, and that a single step needs no more than its rows.
 template <class T>
 struct gru_scratch {
-  /// Rows that go through together.
-  index_t group_rows;
   /// Rows times steps whose input projection is computed at once.
   index_t chunk_rows;
   /// Of the two arrays below. It leaves room for padded products, also from the new part on.
@@ -33,7 +31,7 @@ struct gru_scratch {
     constexpr index_t line = panel_width<T>;
     const index_t hidden = shape.hidden;
     row_step = round_up(shape.reset_form == reset::before ? 2 * hidden + round_up(hidden, line) : 3 * hidden, line);
-    group_rows = single_step ? least(batch, tuning::gru_group_rows) : tuning::gru_group_rows;
+    const index_t group_rows = single_step ? least(batch, tuning::gru_group_rows) : tuning::gru_group_rows;
     const index_t fitting_rows = sizes.gru_chunk_bytes / (greatest(row_step, 1) * size_of<T>);
     chunk_rows = single_step ? group_rows : greatest(group_rows, least(fitting_rows, tuning::gru_chunk_rows));
 

@@ -2,19 +2,9 @@
 #pragma once
 
 #include "samebits/arith/long_sum.hpp"
+#include "samebits/core/limb_range.hpp"
 
-namespace samebits {
-
-/// The limbs [first, end) of each element. `first` is above `end` if there are none, so that ranges unite by taking
-/// the least `first` and the greatest `end`.
-struct limb_range {
-  index_t first;
-  index_t end;
-
-  SAMEBITS_INLINE index_t size() const { return first < end ? end - first : 0; }
-};
-
-namespace detail::inline SAMEBITS_BUILD {
+namespace samebits::detail::inline SAMEBITS_BUILD {
 
 /// Carries, which leaves limbs so small that those of 2^29 sums can be added.
 template <class T>
@@ -46,5 +36,4 @@ void write_limbs(long_sum<T>* sums, index_t count, limb_range range, const std::
   }
 }
 
-}  // namespace detail::inline SAMEBITS_BUILD
-}  // namespace samebits
+}  // namespace samebits::detail::inline SAMEBITS_BUILD

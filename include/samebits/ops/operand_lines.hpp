@@ -6,15 +6,6 @@
 
 namespace samebits::detail::inline SAMEBITS_BUILD {
 
-/// The rows of `lines`, with adjacent elements: where they lie, or else copied to `buffer` with `step`.
-template <class T>
-matrix_view<const T> adjacent_lines(isa target, const matrix_view<const T>& lines, T* buffer, index_t step) {
-  if (lines.col_step() == 1) return lines;
-  kernels_for<product_kernels<T>>(target).pack(grid_of(lines), lines.rows(), lines.cols(),
-                                               {buffer, step, panel_width<T>});
-  return strided(buffer, lines.rows(), lines.cols(), step, 1);
-}
-
 /// The distance between buffered lines. The extra padding keeps them from sharing sets of the cache.
 SAMEBITS_INLINE index_t line_step_for(index_t length) {
   return round_up(length, exact_product_padding) + exact_product_padding;

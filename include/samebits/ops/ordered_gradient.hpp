@@ -2,7 +2,6 @@
 // above them.
 #pragma once
 
-#include <algorithm>
 #include <vector>
 
 #include "samebits/ops/functions.hpp"
@@ -71,8 +70,8 @@ class ordered_gradient {
 
   /// Needs an fp_mode_guard.
   SAMEBITS_PER_BUILD void insert(isa target, subtree added) {
-    auto at =
-        std::find_if(subtrees_.begin(), subtrees_.end(), [&](const subtree& held) { return held.first > added.first; });
+    auto at = subtrees_.begin();
+    while (at != subtrees_.end() && at->first < added.first) ++at;
     at = subtrees_.insert(at, std::move(added));
     for (;;) {
       const bool is_left = (at->first / group_ >> at->level) % 2 == 0;
@@ -124,8 +123,7 @@ class ordered_gradient {
         return;
       case term_kind::indexed:
         for (index_t k = 0; k < dy.rows(); ++k) {
-          const vector_view<T> row(sums + terms.indices[(first + k % count) * terms.dy.steps() + k / count] * cols_,
-                                   cols_, 1);
+          const vector_view<T> row(sums + terms.index_at(k / count, first + k % count) * cols_, cols_, 1);
           const vector_view<const T> both[] = {row, dy.row(k)};
           apply_to_run<T>(kernels_for<function_kernels<function_id::add, T>>(threads.target()).apply, both, row);
         }

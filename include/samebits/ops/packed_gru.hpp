@@ -2,7 +2,7 @@
 #pragma once
 
 #include "samebits/context.hpp"
-#include "samebits/core/gru_checks.hpp"
+#include "samebits/core/gru_arguments.hpp"
 #include "samebits/core/workspace.hpp"
 #include "samebits/ops/gru.hpp"
 

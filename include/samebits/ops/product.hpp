@@ -113,4 +113,13 @@ class product_cut {
   even_cut down_;
 };
 
+/// The rows of `lines`, with adjacent elements: where they lie, or else copied to `buffer` with `step`.
+template <class T>
+matrix_view<const T> adjacent_lines(isa target, const matrix_view<const T>& lines, T* buffer, index_t step) {
+  if (lines.col_step() == 1) return lines;
+  kernels_for<product_kernels<T>>(target).pack(grid_of(lines), lines.rows(), lines.cols(),
+                                               {buffer, step, panel_width<T>});
+  return strided(buffer, lines.rows(), lines.cols(), step, 1);
+}
+
 }  // namespace samebits::detail::inline SAMEBITS_BUILD

@@ -32,7 +32,7 @@ T mean_of(const context& ctx, const vector_view<const T>& x) {
 template <class Method, class T>
 T variance_of(const context& ctx, const vector_view<const T>& x, index_t correction) {
   const isa target = ctx.target();
-  const T minus_mean = from_bits<T>(to_bits(mean_of<Method>(ctx, x)) ^ format<T>::sign);
+  const T minus_mean = negated_value(mean_of<Method>(ctx, x));
   // Of the deviations, and of their squares.
   sum_state<T, Method> sums[2] = {};
   feed_sums(ctx, sums, x.size(), [&](auto& own, index_t first, index_t count) {

@@ -3,7 +3,7 @@
 from . import optim
 from ._batch import batch
 from ._check import Difference, check
-from ._data import Batch, Sampler, SeededDataset, Shard
+from ._data import LoadedShard, Sampler, SeededDataset, Shard
 from ._distributed import all_reduce_hook
 from ._errors import UnsupportedError, UnsupportedWarning
 from ._frozen import freeze
@@ -11,7 +11,7 @@ from ._initialize import initialize
 from ._mode import invariant
 
 __all__ = [
-    "Batch",
+    "LoadedShard",
     "Difference",
     "Sampler",
     "SeededDataset",

@@ -61,10 +61,10 @@ def _bytes(x: Tensor) -> Tensor:
     return x.flatten().clone(memory_format=torch.contiguous_format).view(torch.uint8)
 
 
-def check(model: nn.Module, inputs: Any, *, batch_dim: int | Sequence[int] = 0) -> Difference | None:
+def check(model: nn.Module, inputs: Any, *, axis: int | Sequence[int] = 0) -> Difference | None:
     """Runs any model on the batch and on each sample alone. Returns None if no module's outputs differ in any bit.
 
-    `inputs` is a tensor, a tuple of arguments or a mapping of them. `batch_dim` is the samples' axis in all their
+    `inputs` is a tensor, a tuple of arguments or a mapping of them. `axis` is the samples' axis in all their
     tensors, or in each. The model runs as it is: in eval mode if you set that, and under `invariant()` if you are
     inside it.
     """
@@ -72,10 +72,10 @@ def check(model: nn.Module, inputs: Any, *, batch_dim: int | Sequence[int] = 0) 
         ((), dict(inputs)) if isinstance(inputs, Mapping) else (inputs if isinstance(inputs, tuple) else (inputs,), {})
     )
     tensors = [x for x in tree_leaves((args, options)) if isinstance(x, Tensor)]
-    axes = [batch_dim] * len(tensors) if isinstance(batch_dim, int) else list(batch_dim)
+    axes = [axis] * len(tensors) if isinstance(axis, int) else list(axis)
     counts = {x.shape[axis] if -x.dim() <= axis < x.dim() else 0 for x, axis in zip(tensors, axes, strict=False)}
     if len(axes) != len(tensors) or len(counts) != 1 or min(counts) < 2:
-        raise ValueError("inputs must hold tensors that all have one number of samples, at least 2, along batch_dim")
+        raise ValueError("inputs must hold tensors that all have one number of samples, at least 2, along axis")
     count = min(counts)
 
     def run(first: int, length: int) -> dict[tuple[str, int], list[Tensor]]:

@@ -8,7 +8,7 @@ from torch import Tensor
 from torch.utils import data
 from torch.utils._pytree import tree_map
 
-from ..random import Stream, shard_of, shuffle
+from ..random import Stream, shard_of, permutation
 from ._batch import rank_and_ranks
 from ._mode import invariant
 from ._seeding import seeded
@@ -22,7 +22,7 @@ class Shard(NamedTuple):
     epoch: int
 
 
-class Batch(NamedTuple):
+class LoadedShard(NamedTuple):
     """A shard with its samples, collated."""
 
     ids: Tensor
@@ -74,7 +74,7 @@ class Sampler(data.Sampler[Shard]):
             own = shard_of(count, self.ranks, self.rank)
             first = start + own.start
             ids = (
-                shuffle(Stream(self.seed, "order", epoch), self.size, first, len(own))
+                permutation(Stream(self.seed, "order", epoch), self.size, first, len(own))
                 if self.shuffle
                 else range(first, first + len(own))
             )
@@ -89,7 +89,7 @@ def _is_column(x: object) -> bool:
 class SeededDataset(data.Dataset[Any]):
     """Runs `dataset[index]` in `invariant()`, with `random`, NumPy and PyTorch seeded from (seed, epoch, index).
 
-    Indexed by a Shard, it returns a Batch. Indexed by an integer, it returns that sample for the epoch of `set_epoch`,
+    Indexed by a Shard, it returns a LoadedShard. Indexed by an integer, it returns that sample for the epoch of `set_epoch`,
     which persistent workers do not see. Generators of the dataset's own are not seeded.
     """
 
@@ -123,4 +123,4 @@ class SeededDataset(data.Dataset[Any]):
             collated = tree_map(
                 lambda x: x[:0] if isinstance(x, Tensor) or _is_column(x) else x, collated, is_leaf=_is_column
             )
-        return Batch(torch.tensor(index.ids, dtype=torch.int64), index.global_count, index.epoch, collated)
+        return LoadedShard(torch.tensor(index.ids, dtype=torch.int64), index.global_count, index.epoch, collated)

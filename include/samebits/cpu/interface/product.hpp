@@ -104,6 +104,11 @@ struct product_kernels {
   void (*multiply)(const block_product<T>& block);
   /// For at most tuning::few_columns columns, and rows of A with adjacent elements.
   void (*multiply_narrow)(const block_product<T>& whole, const grid<const T>& b);
+};
+
+/// A table of their own, so that a file whose weights are all packed does not compile them.
+template <class T>
+struct unpacked_product_kernels {
   /// For at most tuning::streamed_rows rows, and rows of B with adjacent elements.
   void (*multiply_streaming)(const block_product<T>& whole, const grid<const T>& b);
   /// For at most tuning::few_columns rows and columns, and whole blocks. C is not touched.

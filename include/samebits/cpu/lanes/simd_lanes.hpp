@@ -28,6 +28,7 @@ struct simd_lanes {
   using mask = typename ops::mask;
   static constexpr int width = batch::size;
   static constexpr bool has_fma = true;
+  static constexpr bool calls_gates = std::same_as<Arch, xsimd::sse2>;
   static constexpr int columns_at_once = 16 / sizeof(T);
 
   reg value;

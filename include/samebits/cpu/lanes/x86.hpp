@@ -4,7 +4,10 @@
 // it is VEX or EVEX encoded, which every CPU with FMA has.
 #pragma once
 
+// It takes a second to compile, and registers of 16 bytes need none of it.
+#if defined(__AVX2__)
 #include <immintrin.h>
+#endif
 
 #include "samebits/core/bits.hpp"
 #include "samebits/core/index.hpp"
@@ -107,13 +110,11 @@ struct instructions {
 
   SAMEBITS_INLINE static mask share_no_bit(reg a, reg b) {
     using integers = typename vector_register<bits_of<T>, Bytes>::type;
-    if constexpr (Bytes < 64) {
-      return {(reg)(((integers)a & (integers)b) == 0)};
-    } else if constexpr (sizeof(T) == 4) {
-      return {_mm512_testn_epi32_mask((__m512i)a, (__m512i)b)};
-    } else {
-      return {_mm512_testn_epi64_mask((__m512i)a, (__m512i)b)};
-    }
+    if constexpr (Bytes < 64) return {(reg)(((integers)a & (integers)b) == 0)};
+#if defined(__AVX512F__)
+    if constexpr (Bytes == 64 && sizeof(T) == 4) return {_mm512_testn_epi32_mask((__m512i)a, (__m512i)b)};
+    if constexpr (Bytes == 64 && sizeof(T) == 8) return {_mm512_testn_epi64_mask((__m512i)a, (__m512i)b)};
+#endif
   }
 
   SAMEBITS_INLINE static reg select(mask m, reg yes, reg no) {
@@ -164,27 +165,29 @@ struct instructions {
   template <class Address>
   SAMEBITS_INLINE static reg load_pieces(Address address) {
     const piece first = load_piece(address(0));
-    if constexpr (Bytes == 16) {
-      return first;
-    } else if constexpr (Bytes == 32) {
+    if constexpr (Bytes == 16) return first;
+#if defined(__AVX2__)
+    if constexpr (Bytes == 32)
       return (reg)_mm256_insertf128_ps(_mm256_castps128_ps256((__m128)first), (__m128)load_piece(address(1)), 1);
-    } else {
+    if constexpr (Bytes == 64) {
       __m512 all = _mm512_castps128_ps512((__m128)first);
       all = _mm512_insertf32x4(all, (__m128)load_piece(address(1)), 1);
       all = _mm512_insertf32x4(all, (__m128)load_piece(address(2)), 2);
       return (reg)_mm512_insertf32x4(all, (__m128)load_piece(address(3)), 3);
     }
+#endif
   }
 
-  /// For 64 bytes.
+  /// The narrower masked moves are slow on AMD, and may fault on lanes that they skip.
+  static constexpr bool has_masked_moves = Bytes == 64;
+
+#if defined(__AVX512F__)
+  // For 64 bytes.
   SAMEBITS_INLINE static reg load_halves(const T* low, const T* high) {
     const auto load = [](const T* from)
                           SAMEBITS_INLINE_LAMBDA { return _mm256_loadu_pd(reinterpret_cast<const double*>(from)); };
     return (reg)_mm512_mask_broadcast_f64x4(_mm512_castpd256_pd512(load(low)), 0xf0, load(high));
   }
-
-  /// The narrower masked moves are slow on AMD, and may fault on lanes that they skip.
-  static constexpr bool has_masked_moves = Bytes == 64;
   SAMEBITS_INLINE static reg load_first(const T* from, index_t count) {
     if constexpr (sizeof(T) == 4) return _mm512_maskz_loadu_ps(first_lanes(count), from);
     if constexpr (sizeof(T) == 8) return _mm512_maskz_loadu_pd(first_lanes(count), from);
@@ -193,6 +196,7 @@ struct instructions {
     if constexpr (sizeof(T) == 4) _mm512_mask_storeu_ps(to, first_lanes(count), values);
     if constexpr (sizeof(T) == 8) _mm512_mask_storeu_pd(to, first_lanes(count), values);
   }
+#endif
 
   using floats = typename vector_register<float, Bytes>::type;
   using doubles = typename vector_register<double, Bytes>::type;

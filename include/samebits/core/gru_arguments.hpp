@@ -2,7 +2,6 @@
 #pragma once
 
 #include <cinttypes>
-#include <cstdio>
 
 #include "samebits/core/checks.hpp"
 #include "samebits/core/gru_shape.hpp"
@@ -19,13 +18,19 @@ concept gru_passes = requires(const Passes& passes) {
 template <class Passes, class T>
 concept gru_layers = real<T> && (gru_passes<Passes, T> || std::same_as<Passes, gru_weights<T>>);
 
+template <class View>
+__attribute__((noinline)) argument checked_weight(const char* call, argument_name name, const View& view) {
+  return {call, name, view};
+}
+
 /// Calls `visit(pass, weight_ih, weight_hh, bias_ih, bias_hh)` with the arguments of each pass.
 template <class T, class Passes, class Visit>
 void for_each_pass(const char* call, const Passes& passes, Visit visit) {
   index_t pass = 0;
   for (const gru_weights<T>& w : passes) {
-    visit(pass, argument(call, {"weight_ih", pass}, w.weight_ih), argument(call, {"weight_hh", pass}, w.weight_hh),
-          argument(call, {"bias_ih", pass}, w.bias_ih), argument(call, {"bias_hh", pass}, w.bias_hh));
+    visit(pass, checked_weight(call, {"weight_ih", pass}, w.weight_ih),
+          checked_weight(call, {"weight_hh", pass}, w.weight_hh), checked_weight(call, {"bias_ih", pass}, w.bias_ih),
+          checked_weight(call, {"bias_hh", pass}, w.bias_hh));
     ++pass;
   }
 }
@@ -69,7 +74,7 @@ void check_gru_data(const char* call, const gru_shape& shape, const sequence_vie
   in.require_shape(input.steps(), input.batch(), shape.input, "steps x batch x input");
   h.require_shape(shape.passes(), input.batch(), shape.hidden, "layers times directions x batch x hidden");
   require_lengths(call, lengths, input.batch(), input.steps());
-  const argument row_lengths(call, "lengths in bytes", strided(lengths.bytes(), lengths.size_bytes(), 1));
+  const argument row_lengths(call, "lengths in bytes", bytes_of(lengths));
   h.require_apart(in, row_lengths);
   if (output == nullptr) return;
   const argument out(call, "output", *output);

@@ -8,10 +8,10 @@
 namespace samebits {
 
 /// A random permutation of 0 to size - 1, in 1.5 KB whatever the size. Any worker can read any place of it.
-class shuffle {
+class permutation {
  public:
-  SAMEBITS_PER_BUILD shuffle(const random_stream& stream, detail::any_index size) : size_(size) {
-    if (size_ < 0) detail::refuse("shuffle", "size is %" PRId64 ", but must not be negative", size_);
+  SAMEBITS_PER_BUILD permutation(const random_stream& stream, detail::any_index size) : size_(size) {
+    if (size_ < 0) detail::refuse("permutation", "size is %" PRId64 ", but must not be negative", size_);
     const std::uint64_t key = detail::stream_key(stream.seed, stream.purpose, stream.epoch);
     for (unsigned round = 0; round < detail::shuffle_rounds && size_ > 0; ++round) {
       const auto bits =
@@ -25,7 +25,7 @@ class shuffle {
 
   /// The sample at a place.
   SAMEBITS_PER_BUILD index_t operator[](detail::any_index place) const {
-    detail::require_slice("shuffle", place, 1, size_);
+    detail::require_slice("permutation", place, 1, size_);
     auto sample = static_cast<std::uint64_t>(place);
     for (const auto& [pivot, key] : rounds_)
       sample = detail::swap_or_not(sample, static_cast<std::uint64_t>(size_), pivot, key);

@@ -1,0 +1,169 @@
+// Prints include/samebits/self_check/expected.hpp from the reference alone. A test checks that the two agree.
+#include <cinttypes>
+#include <cstdio>
+
+#include "reference/gru_backward.hpp"
+#include "reference/optimizers.hpp"
+#include "reference/random.hpp"
+
+namespace {
+
+namespace ref = reference;
+using test::data;
+using test::index_t;
+
+template <class T>
+class digests {
+ public:
+  digests() {
+    add_sums();
+    add_products();
+    add_functions();
+    add_recurrent(0, ", reset after");
+    add_recurrent(1, ", reset before");
+    add_training();
+  }
+
+  std::vector<std::pair<std::string, std::uint64_t>> all;
+
+ private:
+  using values = std::vector<T>;
+
+  void add(const std::string& name, const values& results) {
+    all.emplace_back(name, test::digest_of({test::widened(results)}));
+  }
+
+  void add(const std::string& name, const test::outputs& from, std::initializer_list<std::size_t> places) {
+    test::outputs chosen;
+    for (const std::size_t place : places) chosen.push_back(from.at(place));
+    all.emplace_back(name, test::digest_of(chosen));
+  }
+
+  void add_sums() {
+    const values x = data<T>(1, 1100);
+    const values y = data<T>(2, 1100);
+    for (const auto& [name, factors] : {std::pair<std::string, values>{"sum", {}}, {"dot", y}}) {
+      add(name + ", pairwise", {ref::sum(samebits::pairwise, x, factors)});
+      add(name + ", kahan", {ref::sum(samebits::kahan, x, factors)});
+      add(name + ", exact", {ref::exact_sum(x, factors)});
+    }
+    add("dot, blocked", ref::gemm<T>(1, 1, 1100, 1, x, y, 0, {0}));
+    add("mean", {ref::mean(samebits::pairwise, x)});
+    add("variance", {ref::variance(samebits::pairwise, x, 1)});
+    add("norm2", {ref::norm2(samebits::pairwise, x)});
+    add("exact_accumulator", {ref::exact_sum(x)});
+    for (const bool rows : {true, false}) {
+      values sums;
+      for (std::size_t line = 0; line < 20; ++line) {
+        values terms(55);
+        for (std::size_t k = 0; k < 55; ++k) terms[k] = x[rows ? 55 * line + k : line + 20 * k];
+        sums.push_back(ref::sum(samebits::pairwise, terms));
+      }
+      add(rows ? "row_sums" : "col_sums", sums);
+    }
+  }
+
+  void add_products() {
+    const values a = data<T>(3, 1820);
+    const values b = data<T>(4, 4940);
+    add("gemm, blocked", ref::gemm<T>(7, 19, 260, -1.375, a, b, 0.75, data<T>(5, 133)));
+    add("gemm, blocked, few columns", ref::gemm<T>(7, 2, 260, -1.375, a, b, 0.75, data<T>(5, 14)));
+    add("gemm, exact", ref::exact_gemm<T>(3, 5, 70, -1.375, a, b, 0.75, data<T>(5, 15)));
+    add("linear", ref::linear(3, 260, 5, a.data(), b, data<T>(5, 5)));
+    add("exact_matrix", ref::exact_gemm<T>(3, 5, 70, 1, a, b, 0, values(15)));
+  }
+
+  void add_functions() {
+    const values a = data<T>(13, 37, 4);
+    const values b = data<T>(14, 37);
+    const values c = data<T>(15, 37);
+    for (const auto& [name, f] : {std::pair{"exp", &ref::exp<T>},
+                                  {"log", &ref::log<T>},
+                                  {"tanh", &ref::tanh<T>},
+                                  {"sigmoid", &ref::sigmoid<T>},
+                                  {"erf", &ref::erf<T>}})
+      add(name, ref::mapped(a, [function = f](T x, std::size_t /*i*/) { return function(x); }));
+    std::size_t column = 0;
+    for (const char* name :
+         {"gelu", "gelu_tanh", "silu", "relu", "sqrt", "add", "subtract", "multiply", "divide", "fma", "lerp"}) {
+      add(name, ref::mapped(a, [&](T x, std::size_t i) { return ref::elementwise(x, b[i], c[i])[column]; }));
+      ++column;
+    }
+    add("softmax", ref::softmax(a));
+    add("log_softmax", ref::log_softmax(a));
+    add("layer_norm", ref::layer_norm<T>(a, b, c, static_cast<T>(1e-5)));
+    add("rms_norm", ref::rms_norm<T>(a, b, static_cast<T>(1e-5)));
+    add("logsumexp", {ref::logsumexp(a)});
+    add("argmax", {{static_cast<std::uint64_t>(ref::argmax(a))}}, {0});
+    add("subnormal results",
+        ref::mapped(data<T>(13, 37, sizeof(T) == 4 ? -63 : -511), [](T x, std::size_t /*i*/) { return x * x; }));
+    add("attention", ref::attention<T>({5, 7, 2, 6, 4, "causal"}));
+  }
+
+  void add_recurrent(index_t before, const std::string& form) {
+    const test::recurrent_case<T> c = {5, 9, 1, 0, before, 3, 3, 2};
+    const test::outputs found = ref::results(c);
+    add("gru" + form, found, {0, 1});
+    values h = data<T>(25, 9);
+    ref::gru_step<T>(c.net.passes[0], 9, c.net.options.reset, c.x.data(), h.data());
+    add("gru_cell" + form, h);
+    add("gru_tape" + form, found, {2, 3, 4, 5});
+  }
+
+  void add_training() {
+    test::outputs found = ref::results(test::layers_case<T>{1, 3, 19, 4, 0});
+    std::size_t place = 0;
+    for (const std::string name : {"tanh", "sigmoid", "relu", "gelu", "gelu_tanh", "silu", "softmax", "log_softmax"})
+      add(name + "_backward", found, {place++});
+    add("cross_entropy", found, {8, 9});
+    add("mean_squared_error", found, {10, 11});
+    add("layer_norm_backward", found, {12, 14});
+    add("rms_norm_backward", found, {13, 15});
+    add("linear_backward", found, {17, 18});
+    add("embedding_backward", found, {20});
+    found = ref::results(test::update_case<T>{19, 1});
+    add("sgd_step", found, {6, 7, 8});
+    add("adam_step", found, {9, 10, 11});
+    add("adamw_step", found, {12, 13, 14});
+    add("clip_by_norm", found, {15, 16, 17});
+    found = ref::results(test::random_case<T>{1, 2, 19, 0});
+    add("dropout", found, {2});
+    add("random_uniform", found, {0});
+    add("random_normal", found, {1});
+    add("initialize", found, {6});
+    add("random_integers", found, {3});
+    add("permutation", found, {10});
+  }
+};
+
+}  // namespace
+
+int main() {
+  const digests<float> floats;
+  const digests<double> doubles;
+  const char* const space = "namespace samebits::detail::inline SAMEBITS_BUILD::self_checks";
+  std::printf(
+      R"(// The digests that the self-check must find. Made by tests/generators/self_check.cpp, from plain loops.
+#pragma once
+
+#include <cstdint>
+
+#include "samebits/core/build_name.hpp"
+
+%s {
+
+struct expectation {
+  const char* operation;
+  std::uint64_t in_float;
+  std::uint64_t in_double;
+};
+
+inline constexpr expectation expected[] = {
+)",
+      space);
+  for (std::size_t i = 0; i < floats.all.size(); ++i) {
+    std::printf("    {\"%s\", 0x%016" PRIx64 ", 0x%016" PRIx64 "},\n", floats.all[i].first.c_str(),
+                floats.all[i].second, doubles.all[i].second);
+  }
+  std::printf("};\n\n}  // %s\n", space);
+}

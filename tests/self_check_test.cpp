@@ -1,0 +1,28 @@
+#include <samebits/self_check.hpp>
+
+#include "support/harness.hpp"
+#include "support/modes.hpp"
+
+TEST_CASE("the self-check runs each of its cases on every ISA, and passes in every floating-point mode") {
+  for (const test::mode mode : test::all_modes) {
+    const sb::self_check_report report = [&] {
+      const test::scoped_mode set(mode);
+      return sb::self_check();
+    }();
+    INFO(report.text());
+    CHECK(report.passed());
+    CHECK(report.checked == sb::usable_isas());
+    CHECK(report.cases == 2 * std::ssize(report.checked) * std::ssize(sb::detail::self_checks::expected));
+  }
+}
+
+TEST_CASE("a failed self-check names the operation, the type and the ISA") {
+  const sb::self_check_report report = {
+      {sb::isa::avx2, sb::isa::portable}, 8, {{"erf", "double", sb::isa::avx2, 1, 255}}};
+  CHECK_FALSE(report);
+  CHECK(report.text() == "samebits " PROJECT_VERSION
+                         ", contract 1: 1 of 8 cases disagree on avx2 portable\n"
+                         "erf in double on avx2 gives 0000000000000001, not 00000000000000ff");
+}
+
+TEST_CASE("the default ISA is that of a default context") { CHECK(sb::default_isa() == sb::context().target()); }
