@@ -1,31 +1,77 @@
-// usage: conformance VECTORS [ISAS]
-// Checks the vectors on every usable ISA, in every floating-point mode. ISAS, such as "fma128,portable", is the
-// list that must be usable. With "-" for VECTORS, it checks that alone.
+// usage: conformance TESTS_DIR DRAFT_FILE [ISAS]
+// Runs the vectors and every public call on every usable ISA, in every floating-point mode, and prints a digest of all
+// their results for each ISA. ISAS, such as "fma128,portable", is the list that must be usable. With "-" for TESTS_DIR,
+// it checks that alone.
+#include <cinttypes>
 #include <cstdio>
 
+#include "compatibility/0.1/calls.hpp"
+#include "compatibility/0.2/calls.hpp"
+#include "compatibility/records.hpp"
 #include "conformance/training_vectors.hpp"
+#if defined(__cpp_exceptions)
+#include "compatibility/0.2/files.hpp"
+#endif
+
+namespace {
+
+namespace sb = samebits;
+using namespace test::compatibility;
+
+std::string faults_of_calls(const sb::context& ctx, const std::string& tests_dir, test::mode mode) {
+  using namespace test::conformance;
+  words found;
+  std::string faults = check(ctx, read_lines(tests_dir + "/vectors"), mode, &found);
+  faults += check_training(ctx, tests_dir + "/vectors", mode, &found);
+  for (const auto& [name, program] :
+       {std::pair{"0.1/calls", &release_0_1::calls}, {"0.2/calls", &release_0_2::calls}}) {
+    transcript record;
+    {
+      const test::scoped_mode set(mode);
+      program(record, ctx);
+    }
+    faults += departures(record, tests_dir, name);
+    for (const char letter : record.text()) found.push_back(static_cast<unsigned char>(letter));
+  }
+  std::uint64_t digest = 0;
+  for (const std::uint64_t word : found) digest = test::mix(digest ^ word);
+  if (mode == test::mode::usual) std::printf("digest %016" PRIx64 " on %s\n", digest, sb::name(ctx.target()));
+  return faults;
+}
+
+std::string faults_of_files([[maybe_unused]] const std::string& tests_dir, [[maybe_unused]] const char* draft) {
+#if defined(__cpp_exceptions)
+  transcript records[2];
+  release_0_1::files(records[0], tests_dir + "/fixtures", draft);
+  release_0_2::files(records[1], tests_dir + "/fixtures", draft);
+  return departures(records[0], tests_dir, "0.1/files") + departures(records[1], tests_dir, "0.2/files");
+#else
+  std::printf("SKIPPED: the files, since io/ needs exceptions\n");
+  return "";
+#endif
+}
+
+}  // namespace
 
 int main(int argc, char** argv) {
-  namespace sb = samebits;
-  if (argc < 2) return 2;
-  const auto lines = test::conformance::read_lines(argv[1]);
+  if (argc < 3) return 2;
+  const std::string tests_dir = argv[1];
   std::string usable;
-  bool failed = false;
+  std::string faults;
   for (const sb::isa target : sb::usable_isas()) {
     usable.append(usable.empty() ? "" : ",").append(sb::name(target));
     for (const test::mode mode : test::all_modes) {
-      if (std::string(argv[1]) == "-") break;
-      const sb::context ctx({.target = target});
-      const std::string faults =
-          test::conformance::check(ctx, lines, mode) + test::conformance::check_training(ctx, argv[1], mode);
-      std::printf("%s, %s: %s\n", sb::name(target), test::mode_names[static_cast<int>(mode)],
-                  faults.empty() ? "the same bits" : faults.c_str());
-      failed = failed || !faults.empty();
+      if (tests_dir == "-") break;
+      const std::string own = faults_of_calls(sb::context({.target = target}), tests_dir, mode);
+      if (!own.empty())
+        faults.append(sb::name(target))
+            .append(", ")
+            .append(test::mode_names[static_cast<int>(mode)])
+            .append(":\n" + own);
     }
   }
-  if (argc > 2 && usable != argv[2]) {
-    std::printf("the usable ISAs are %s, not %s\n", usable.c_str(), argv[2]);
-    failed = true;
-  }
-  return failed ? 1 : 0;
+  if (tests_dir != "-") faults += faults_of_files(tests_dir, argv[2]);
+  if (argc > 3 && usable != argv[3]) faults += "the usable ISAs are " + usable + ", not " + argv[3] + "\n";
+  std::fputs(faults.c_str(), stdout);
+  return faults.empty() ? 0 : 1;
 }

@@ -172,15 +172,16 @@ inline std::vector<line> read_lines(const std::string& folder,
   return lines;
 }
 
-/// A line of text for each fault. `run(T(), line)` gives an outcome.
-std::string check_lines(const std::vector<line>& lines, std::size_t expected_count, mode wanted, auto run) {
+/// A line of text for each fault. `run(T(), line)` gives an outcome. All the results are appended to `found`, if given.
+std::string check_lines(const std::vector<line>& lines, std::size_t expected_count, mode wanted, words* found,
+                        auto run) {
   std::string faults;
   for (const line& l : lines) {
     if (wanted != mode::usual && l.is_long()) continue;
     const scoped_mode set(wanted);
     const std::uint64_t before = control_state();
     const outcome result = l.tokens[1] == "f32" ? run(0.0F, l) : run(0.0, l);
-
+    if (found != nullptr) found->insert(found->end(), result.found.begin(), result.found.end());
     if (result.found != result.expected) faults += "wrong bits: " + l.text.substr(0, 100) + "\n";
     if (control_state() != before) faults += "the mode changed: " + l.text.substr(0, 100) + "\n";
   }
@@ -188,8 +189,9 @@ std::string check_lines(const std::vector<line>& lines, std::size_t expected_cou
   return faults;
 }
 
-std::string check(const auto& ctx, const std::vector<line>& lines, mode wanted) {
-  return check_lines(lines, 400, wanted, [&]<class T>(T /*type*/, const line& l) { return run_line<T>(ctx, l); });
+std::string check(const auto& ctx, const std::vector<line>& lines, mode wanted, words* found = nullptr) {
+  return check_lines(lines, 400, wanted, found,
+                     [&]<class T>(T /*type*/, const line& l) { return run_line<T>(ctx, l); });
 }
 
 }  // namespace test::conformance

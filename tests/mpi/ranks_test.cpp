@@ -4,6 +4,7 @@
 #include <samebits/permutation.hpp>
 
 #include "support/assertions.hpp"
+#include "support/modes.hpp"
 
 using test::index_t;
 
@@ -70,10 +71,13 @@ TEMPLATE_TEST_CASE("gradient accumulators have the bits of one rank, also if a r
     for (auto shared : {sb::gradient_accumulator<T>(3, 2), sb::gradient_accumulator<T>(3, 2, sb::ordered{2})}) {
       auto alone = shared;
       const sb::shard own = sb::shard_of(batch, ranks, ranks - 1 - rank, shared.group());
-      alone.add_outer_products({}, sb::row_major(dy.data(), batch, 3), sb::row_major(x.data(), batch, 2));
-      shared.add_outer_products({}, sb::row_major(dy.data(), batch, 3).slice_rows(own.first, own.count),
+      alone.add_outer_products(sb::row_major(dy.data(), batch, 3), sb::row_major(x.data(), batch, 2));
+      shared.add_outer_products(sb::row_major(dy.data(), batch, 3).slice_rows(own.first, own.count),
                                 sb::row_major(x.data(), batch, 2).slice_rows(own.first, own.count), {own.first});
-      sb::mpi::all_reduce(MPI_COMM_WORLD, shared);
+      {
+        const test::scoped_mode set(test::mode::upward);
+        sb::mpi::all_reduce(MPI_COMM_WORLD, shared);
+      }
       std::vector<T> results[] = {test::filled<T>(6), test::filled<T>(6)};
       alone.round_to(results[0]);
       shared.round_to(results[1]);

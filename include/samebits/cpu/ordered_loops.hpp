@@ -41,7 +41,7 @@ struct ordered_loops {
     }
     SAMEBITS_UNROLL
     for (index_t v = 0; v < per_pass; ++v, i += V::width) {
-      if (i >= count) break;
+      if (i >= count) continue;  // With `break`, Clang 14 warns that it cannot unroll.
       lanes[v] = order::template add<Careful>(lanes[v], read_first_terms<V>(in + i, least(count - i, V::width))...);
     }
   }

@@ -64,7 +64,9 @@ struct implementation<ordered_sum_kernels<T, Method>, Target> {
         some = (count - done) / sum_block * sum_block;
         loops::add_blocks(state, some / sum_block, (in + done)...);
       } else {
-        if (lane != 0) add_within_block(state, lane, lane + some, shifted_terms(in + done, lane, some).at...);
+        // The bound always holds, but without it GCC warns at -O3.
+        if (lane != 0)
+          add_within_block(state, lane, least(lane + some, sum_lanes), shifted_terms(in + done, lane, some).at...);
         if (lane == 0) add_within_block(state, 0, some, (in + done)...);
         state.count += some;
       }

@@ -39,7 +39,8 @@ inline unsigned detect_isas() {
   if (__get_cpuid_count(7, 0, &eax, &ebx, &ecx, &edx) == 0 || (ebx & bit_AVX2) == 0) return found;
   found |= bit_of(isa::avx2);
 
-  constexpr unsigned avx512 = bit_AVX512F | bit_AVX512DQ | bit_AVX512BW | static_cast<unsigned>(bit_AVX512VL);
+  constexpr unsigned avx512 =
+      bit_AVX512F | bit_AVX512CD | bit_AVX512DQ | bit_AVX512BW | static_cast<unsigned>(bit_AVX512VL);
   if ((ebx & avx512) == avx512 && (saved & zmm_state) == zmm_state) found |= bit_of(isa::avx512);
 #elif defined(__aarch64__)
   found |= bit_of(isa::neon);
