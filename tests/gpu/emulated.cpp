@@ -2,3 +2,4 @@
 #include "bits_cases.cuh"
 #include "emulator_cases.cuh"
 #include "habits_cases.cuh"
+#include "release_cases.cuh"

@@ -1,0 +1,13 @@
+// The programs of earlier releases.
+#pragma once
+
+#include <catch2/catch.hpp>
+
+#include "compatibility/0.2/gpu.hpp"
+#include "compatibility/records.hpp"
+
+TEST_CASE("the program of release 0.2 gives what it gave") {
+  test::compatibility::transcript record;
+  test::compatibility::release_0_2::on_gpu(record);
+  CHECK(departures(record, SAMEBITS_TESTS_DIR, "0.2/gpu") == "");
+}
