@@ -13,6 +13,9 @@ target_link_libraries(bench_support PUBLIC samebits::dispatch benchmark::benchma
 add_executable(realtime realtime.cpp)
 target_link_libraries(realtime PRIVATE bench_support)
 
+add_executable(self_check EXCLUDE_FROM_ALL self_check.cpp)
+target_link_libraries(self_check PRIVATE samebits::dispatch)
+
 set(MPI_CXX_SKIP_MPICXX ON)
 find_package(MPI QUIET COMPONENTS CXX)
 find_package(ZLIB QUIET)
