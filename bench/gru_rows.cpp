@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "comparison.hpp"
 #include "ours.hpp"
 

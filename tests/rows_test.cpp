@@ -1,5 +1,6 @@
 #include "reference/rows.hpp"
 
+#include <algorithm>
 #include <samebits/rows.hpp>
 
 #include "support/harness.hpp"

@@ -1,6 +1,7 @@
 // A GRU that reads an image row by row, then dropout and a linear layer. All its arithmetic is the library's.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <optional>
 #include <samebits/samebits.hpp>

@@ -1,6 +1,8 @@
 // The GPU's bits, against the vectors and against the CPU's.
 #pragma once
 
+#include <algorithm>
+
 #include "conformance/vectors.hpp"
 #include "problems.cuh"
 

@@ -1,4 +1,5 @@
 #include <sys/resource.h>
+#include <algorithm>
 
 #include <csignal>
 #include <fstream>

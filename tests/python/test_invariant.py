@@ -176,9 +176,6 @@ def test_check_names_the_earliest_module_that_differs():
         found = check(nn.Sequential(nn.Linear(6, 6), nn.Sequential(nn.Tanh(), Centred()), nn.Linear(6, 2)), x)
         assert (found.module, found.kind, found.sample) == ("1.1", "Centred", 0)
         assert str(found).startswith("1.1 (Centred) gives sample 0")
-        assert (
-            check(nn.GRU(6, 3, batch_first=True), (torch.randn(4, 2, 6), torch.zeros(1, 4, 3)), axis=(0, 1))
-            is None
-        )
+        assert check(nn.GRU(6, 3, batch_first=True), (torch.randn(4, 2, 6), torch.zeros(1, 4, 3)), axis=(0, 1)) is None
     with pytest.raises(ValueError, match="at least 2"):
         check(nn.Tanh(), x[:1])

@@ -30,7 +30,12 @@ def test_the_blocks_run(tmp_path):
     try:
         for block in blocks:
             dataset = TensorDataset(torch.randn(70, 5), torch.arange(70) % 3)
-            given = {"torch": torch, "F": F, "DataLoader": DataLoader, "DistributedDataParallel": DistributedDataParallel}
+            given = {
+                "torch": torch,
+                "F": F,
+                "DataLoader": DataLoader,
+                "DistributedDataParallel": DistributedDataParallel,
+            }
             given |= {"Network": Network, "model": nn.Linear(5, 3), "x": torch.randn(8, 5), "dataset": dataset}
             given |= {"seed": 1, "epochs": 1, "weight": np.ones((3, 5), "f"), "bias": np.ones(3, "f")}
             exec(block, given)

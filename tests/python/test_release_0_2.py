@@ -26,7 +26,9 @@ def test_arrays():
     assert (ctx.isa, ctx.threads, sb.contract_version) == ("portable", 2, 1)
     assert sb.__version__ and sb.has_cuda in (False, True)
     sb.self_check()
-    results = [f(x) for f in (sb.exp, sb.log, sb.tanh, sb.sigmoid, sb.erf, sb.sqrt, sb.gelu, sb.gelu_tanh, sb.silu, sb.relu)]
+    results = [
+        f(x) for f in (sb.exp, sb.log, sb.tanh, sb.sigmoid, sb.erf, sb.sqrt, sb.gelu, sb.gelu_tanh, sb.silu, sb.relu)
+    ]
     results += [f(x, y, ctx=ctx) for f in (sb.add, sb.subtract, sb.multiply, sb.divide)]
     results += [sb.fma(x, y, x), sb.lerp(x, y, 0.75), sb.softmax(x, axis=0), sb.log_softmax(x)]
     results += [f(x, axis=0, method="kahan") for f in (sb.sum, sb.mean, sb.variance, sb.norm2)]

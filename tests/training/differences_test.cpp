@@ -1,4 +1,5 @@
 // The backward passes against central differences of textbook formulas in long double.
+#include <algorithm>
 #include <functional>
 #include <numeric>
 

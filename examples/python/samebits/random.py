@@ -13,7 +13,7 @@ from . import _core
 from ._arrays import Array, as_array, default_context, integers_of, result
 from ._core import Context, Stream
 
-__all__ = ["Stream", "dropout", "integers", "normal", "shard_of", "permutation", "uniform"]
+__all__ = ["Stream", "dropout", "integers", "normal", "permutation", "shard_of", "uniform"]
 
 
 def _rows(x: Array) -> Array:

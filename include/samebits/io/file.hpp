@@ -15,6 +15,7 @@
 #include <utility>
 
 #include "samebits/core/error.hpp"
+#include "samebits/core/fp_mode.hpp"
 
 namespace samebits {
 namespace io {
@@ -96,15 +97,17 @@ class input_file {
 class replacing_file {
  public:
   explicit replacing_file(std::filesystem::path path) : path_(std::move(path)), target_(path_) {
+    // libstdc++ multiplies by 1.5 to grow a path, which would spring a caller's trap on inexact results.
+    const fp_mode_guard mode;
     // Replace what a link points to, and not the link.
     std::error_code missing;
     if (auto resolved = std::filesystem::canonical(path_, missing); !missing) target_ = std::move(resolved);
+    folder_ = target_.parent_path() / ".";
     struct stat old = {};
     const bool exists = ::stat(target_.c_str(), &old) == 0;
     if (exists && !S_ISREG(old.st_mode)) refuse_file(path_, "cannot be written: it is not a regular file");
     for (int attempt = 0; file_.number() < 0; ++attempt) {
-      draft_ =
-          target_.parent_path() / (".samebits-" + std::to_string(::getpid()) + "-" + std::to_string(attempt) + ".part");
+      draft_ = folder_ / (".samebits-" + std::to_string(::getpid()) + "-" + std::to_string(attempt) + ".part");
       const int number = ::open(draft_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
       if (number < 0 && errno != EEXIST) refuse_file(path_, "cannot be written: " + last_system_error());
       file_ = descriptor(number);
@@ -127,7 +130,7 @@ class replacing_file {
     if (::fsync(file_.number()) != 0 || ::rename(draft_.c_str(), target_.c_str()) != 0) fail();
     draft_.clear();
     // So that the new name outlasts a power cut. Some file systems cannot, and either file is whole.
-    const descriptor folder(::open((target_.parent_path() / ".").c_str(), O_RDONLY | O_CLOEXEC));
+    const descriptor folder(::open(folder_.c_str(), O_RDONLY | O_CLOEXEC));
     if (folder.number() >= 0) ::fsync(folder.number());
   }
 
@@ -145,6 +148,7 @@ class replacing_file {
 
   std::filesystem::path path_;
   std::filesystem::path target_;
+  std::filesystem::path folder_;
   std::filesystem::path draft_;
   descriptor file_;
 };

@@ -17,11 +17,11 @@ inline std::string bytes_of(const std::filesystem::path& path) {
 
 namespace release_0_1 {
 
-inline void files(transcript& record, const std::filesystem::path& fixtures, const std::filesystem::path& draft) {
-  NOTE(sb::exact_accumulator<float>::from_bytes(bytes_of(fixtures / "accumulator-v1.f32")).to_bytes());
-  NOTE(sb::exact_accumulator<double>::from_bytes(bytes_of(fixtures / "accumulator-v1.f64")).value());
+inline void files(transcript& record, const std::string& fixtures, const std::filesystem::path& draft) {
+  NOTE(sb::exact_accumulator<float>::from_bytes(bytes_of(fixtures + "/accumulator-v1.f32")).to_bytes());
+  NOTE(sb::exact_accumulator<double>::from_bytes(bytes_of(fixtures + "/accumulator-v1.f64")).value());
 
-  const sb::io::safetensors stored(fixtures / "samebits-0.1.safetensors");
+  const sb::io::safetensors stored(fixtures + "/samebits-0.1.safetensors");
   NOTE(stored.path().filename().string(), stored.names(), stored.metadata().at("note"), stored.contains("scalar"));
   NOTE(stored.shape("empty"), stored.dtype("scalar"), stored.read<double>("scalar"));
   NOTE(stored.read<std::int16_t>("\u00e9tapes"));

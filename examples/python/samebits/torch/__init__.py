@@ -11,8 +11,8 @@ from ._initialize import initialize
 from ._mode import invariant
 
 __all__ = [
-    "LoadedShard",
     "Difference",
+    "LoadedShard",
     "Sampler",
     "SeededDataset",
     "Shard",

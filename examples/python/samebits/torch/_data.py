@@ -8,7 +8,7 @@ from torch import Tensor
 from torch.utils import data
 from torch.utils._pytree import tree_map
 
-from ..random import Stream, shard_of, permutation
+from ..random import Stream, permutation, shard_of
 from ._batch import rank_and_ranks
 from ._mode import invariant
 from ._seeding import seeded
