@@ -1,6 +1,6 @@
 #include <sys/resource.h>
-#include <algorithm>
 
+#include <algorithm>
 #include <csignal>
 #include <fstream>
 #include <samebits/io/checkpoint.hpp>

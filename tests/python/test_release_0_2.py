@@ -24,7 +24,8 @@ def test_arrays():
     x, y, w = values(1, 4, 6), values(2, 4, 6), values(3, 6, 6)
     ctx = sb.Context(isa=sb.usable_isas()[-1], threads=2)
     assert (ctx.isa, ctx.threads, sb.contract_version) == ("portable", 2, 1)
-    assert sb.__version__ and sb.has_cuda in (False, True)
+    assert sb.__version__
+    assert sb.has_cuda in (False, True)
     sb.self_check()
     results = [
         f(x) for f in (sb.exp, sb.log, sb.tanh, sb.sigmoid, sb.erf, sb.sqrt, sb.gelu, sb.gelu_tanh, sb.silu, sb.relu)
@@ -41,7 +42,7 @@ def test_arrays():
     results += [sb.random.uniform(stream, [5, 1, 2, 9], y.copy(), -1, 2), sb.random.dropout(stream, 0, x, 0.3)]
     results += [sb.random.integers(stream, 0, np.empty((2, 3), np.int64), 100), sb.random.permutation(stream, 9)]
     assert sb.random.shard_of(10, 3, 1) == range(4, 7)
-    assert digest(results) == "ARRAYS"
+    assert digest(results) == "1b59bacf605c49ca"
 
 
 class Network(nn.Module):
@@ -63,7 +64,8 @@ def test_pytorch():
         sampler.set_epoch(epoch)
         for shard in sampler:
             loaded = dataset[shard]
-            assert isinstance(shard, sbt.Shard) and isinstance(loaded, sbt.LoadedShard)
+            assert isinstance(shard, sbt.Shard)
+            assert isinstance(loaded, sbt.LoadedShard)
             optimizer.zero_grad()
             with sbt.invariant(), sbt.batch(loaded.ids, loaded.global_count, loaded.epoch, seed=5):
                 F.cross_entropy(model(loaded.data[0]), loaded.data[1]).backward()
@@ -72,7 +74,8 @@ def test_pytorch():
     with torch.no_grad(), sbt.invariant():
         assert sbt.check(sbt.freeze(model.eval()), inputs) is None
         assert isinstance(sbt.check(nn.Softmax(0), inputs), sbt.Difference)
-        assert digest([model(inputs)]) == "TORCH"
-    assert callable(sbt.all_reduce_hook) and issubclass(sbt.UnsupportedWarning, Warning)
+        assert digest([model(inputs)]) == "2a8129a101580692"
+    assert callable(sbt.all_reduce_hook)
+    assert issubclass(sbt.UnsupportedWarning, Warning)
     with pytest.raises(sbt.UnsupportedError), sbt.invariant():
         torch.special.bessel_j0(inputs)

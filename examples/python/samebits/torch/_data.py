@@ -89,8 +89,8 @@ def _is_column(x: object) -> bool:
 class SeededDataset(data.Dataset[Any]):
     """Runs `dataset[index]` in `invariant()`, with `random`, NumPy and PyTorch seeded from (seed, epoch, index).
 
-    Indexed by a Shard, it returns a LoadedShard. Indexed by an integer, it returns that sample for the epoch of `set_epoch`,
-    which persistent workers do not see. Generators of the dataset's own are not seeded.
+    Indexed by a Shard, it returns a LoadedShard. Indexed by an integer, it returns that sample for the epoch of
+    `set_epoch`, which persistent workers do not see. Generators of the dataset's own are not seeded.
     """
 
     def __init__(
