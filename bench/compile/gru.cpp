@@ -1,5 +1,9 @@
 // A file that runs a GRU.
+#if defined(OWN_HEADER)
+#include <samebits/gru.hpp>
+#else
 #include <samebits/samebits.hpp>
+#endif
 
 namespace sb = samebits;
 

@@ -14,6 +14,7 @@ need_x86() { [[ $(uname -m) == x86_64 ]] || skip "this is not an x86-64 machine"
 
 # Sets $new_xsimd to a prefix that has the newest xsimd.
 need_new_xsimd() {
+  # shellcheck disable=SC2034
   new_xsimd=$build_root/conda/xsimd
   need_conda xsimd xsimd=14.2 || skip "xsimd 14 is missing"
 }

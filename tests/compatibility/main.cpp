@@ -20,7 +20,7 @@ int main(int argc, char** argv) {
         program(record, arguments...);
       }
       const std::string differing = departures(record, tests_dir, name);
-      if (!differing.empty()) faults += "== " + name + "\n" + differing;
+      if (!differing.empty()) faults.append("== ").append(name).append("\n").append(differing);
     };
     run("0.1/calls", release_0_1::calls, ctx);
     run("0.1/files", release_0_1::files, tests_dir + "/fixtures", "draft");

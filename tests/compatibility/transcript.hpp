@@ -81,9 +81,11 @@ bool throws([[maybe_unused]] auto call) {
     call();
     return false;
   } catch (const Error&) {
+    return std::is_base_of_v<Base, Error>;
   }
-#endif
+#else
   return std::is_base_of_v<Base, Error>;
+#endif
 }
 
 }  // namespace test::compatibility

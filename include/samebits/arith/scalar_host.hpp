@@ -4,8 +4,6 @@
 // simplify. Division and square root are the instruction itself, since they may still become estimates.
 #pragma once
 
-#include <math.h>  // NOLINT(modernize-deprecated-headers): only the C library's own fma has an address.
-
 #include "samebits/core/bits.hpp"
 
 #if defined(__x86_64__)
@@ -17,6 +15,13 @@
 #endif
 
 namespace samebits::detail::inline SAMEBITS_BUILD::scalar {
+
+// The C library's, by their symbols: a builtin has no address, and <math.h> is slow to compile.
+#define SAMEBITS_C_SYMBOL(name) __asm__(SAMEBITS_QUOTE(__USER_LABEL_PREFIX__) name)
+float c_sqrtf(float) noexcept SAMEBITS_C_SYMBOL("sqrtf");
+double c_sqrt(double) noexcept SAMEBITS_C_SYMBOL("sqrt");
+double c_fma(double, double, double) noexcept SAMEBITS_C_SYMBOL("fma");
+#undef SAMEBITS_C_SYMBOL
 
 #if defined(__FMA__) || defined(__aarch64__) || (defined(__FP_FAST_FMA) && defined(__FP_FAST_FMAF))
 inline constexpr bool has_fma = true;
@@ -84,8 +89,8 @@ SAMEBITS_INLINE T root(T a) {
   if constexpr (sizeof(T) == 4) __asm__("fsqrt %s0, %s0" : "+w"(a));
   if constexpr (sizeof(T) == 8) __asm__("fsqrt %d0, %d0" : "+w"(a));
 #else
-  if constexpr (sizeof(T) == 4) a = opaque<float (*)(float)>(&::sqrtf)(a);
-  if constexpr (sizeof(T) == 8) a = opaque<double (*)(double)>(&::sqrt)(a);
+  if constexpr (sizeof(T) == 4) a = opaque(&c_sqrtf)(a);
+  if constexpr (sizeof(T) == 8) a = opaque(&c_sqrt)(a);
 #endif
   return a;
 }
@@ -109,9 +114,7 @@ __attribute__((noinline)) inline float software_fused(float a, float b, float c)
 }
 
 /// C requires fma to round once. The pointer is opaque, or Clang's -ffast-math splits the call in two.
-inline double software_fused(double a, double b, double c) {
-  return opaque<double (*)(double, double, double)>(&::fma)(a, b, c);
-}
+inline double software_fused(double a, double b, double c) { return opaque(&c_fma)(a, b, c); }
 
 template <real T>
 SAMEBITS_INLINE T fused(T a, T b, T c) {

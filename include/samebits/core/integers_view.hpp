@@ -85,8 +85,9 @@ inline void require_one_for_each(const char* call, const char* name, const integ
 inline void require_from_zero_to(const char* call, const char* name, const integers_view& values, index_t most,
                                  const char* meaning) {
   for (index_t i = 0; i < values.size(); ++i) {
-    if (values[i] < 0 || values[i] > most) {
-      refuse(call, "%s[%" PRId64 "] is %" PRId64 ", but must be from 0 to %" PRId64 " (%s)", name, i, values[i], most,
+    const index_t value = values[i];
+    if (value < 0 || value > most) {
+      refuse(call, "%s[%" PRId64 "] is %" PRId64 ", but must be from 0 to %" PRId64 " (%s)", name, i, value, most,
              meaning);
     }
   }

@@ -29,7 +29,7 @@ __attribute__((noinline)) inline isa best_isa() {
 }
 
 /// `source` is where the choice came from.
-inline isa require_usable(isa target, const char* source) {
+__attribute__((noinline)) inline isa require_usable(isa target, const char* source) {
   if ((supported_isas() & bit_of(target)) == 0) {
     refuse("context", "%s is %s, which this CPU or its operating system does not support; the best usable ISA is %s",
            source, name(target), name(best_isa()));
@@ -41,7 +41,7 @@ inline isa require_usable(isa target, const char* source) {
   return target;
 }
 
-inline isa isa_from_environment() {
+SAMEBITS_COLD inline isa isa_from_environment() {
   const char* const text = std::getenv("SAMEBITS_ISA");  // NOLINT(concurrency-mt-unsafe): we never set it.
   if (text == nullptr || *text == '\0') return best_isa();
   for (const isa target : all_isas) {

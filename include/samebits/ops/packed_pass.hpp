@@ -27,26 +27,30 @@ struct packed_pass {
   index_t size() const { return from_input.size() + from_state.size() + from_reset_state.size(); }
 
   void pack(const product_kernels<T>& kernels, const gru_weights<T>& weights) const {
-    from_input.pack(kernels, weights.weight_ih, weights.bias_ih);
-    pack_rows(kernels, from_state, weights, 0);
-    pack_rows(kernels, from_reset_state, weights, from_state.outputs);
+    pack_rows(kernels, from_input, weights.weight_ih, weights.bias_ih, 0);
+    pack_rows(kernels, from_state, weights.weight_hh, weights.bias_hh, 0);
+    pack_rows(kernels, from_reset_state, weights.weight_hh, weights.bias_hh, from_state.outputs);
   }
 
  private:
-  static void pack_rows(const product_kernels<T>& kernels, const packed_linear<T>& layer, const gru_weights<T>& weights,
-                        index_t first) {
-    const vector_view<const T>& bias = weights.bias_hh;
-    layer.pack(kernels, weights.weight_hh.slice_rows(first, layer.outputs),
+  static void pack_rows(const product_kernels<T>& kernels, const packed_linear<T>& layer,
+                        const matrix_view<const T>& weight, const vector_view<const T>& bias, index_t first) {
+    layer.pack(kernels, weight.slice_rows(first, layer.outputs),
                bias.size() == 0 ? bias : bias.slice(first, layer.outputs));
   }
 };
+
+/// Out of line, since its many copies were slow to compile.
+template <class T>
+__attribute__((noinline)) index_t packed_size_of(const gru_shape& shape, index_t pass) {
+  return packed_pass<T>(shape, pass, nullptr).size();
+}
 
 /// The elements that the passes before `pass` take. With `shape.passes()`, those of the whole network.
 template <class T>
 index_t packed_size_before(const gru_shape& shape, index_t pass) {
   const index_t first_layer = least(pass, shape.directions);
-  return first_layer * packed_pass<T>(shape, 0, nullptr).size() +
-         (pass - first_layer) * packed_pass<T>(shape, shape.directions, nullptr).size();
+  return first_layer * packed_size_of<T>(shape, 0) + (pass - first_layer) * packed_size_of<T>(shape, shape.directions);
 }
 
 template <class T>
