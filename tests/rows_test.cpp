@@ -1,9 +1,11 @@
 #include "reference/rows.hpp"
 
 #include <algorithm>
+#include <limits>
 #include <samebits/rows.hpp>
 
 #include "support/harness.hpp"
+#include "support/modes.hpp"
 
 using test::bits;
 using test::index_t;
@@ -135,6 +137,20 @@ TEST_CASE("rows with infinities, NaN, one element or none") {
   CHECK(sb::argmax(std::vector{-1.0F, -0.0F, 0.0F}) == 1);
   CHECK(sb::argmax(std::vector{inf, NAN, NAN}) == 1);
   CHECK(sb::argmax(std::vector{-inf, -inf}) == 0);
+}
+
+TEMPLATE_TEST_CASE("argmax tells subnormals apart in every floating-point mode", "[kernels]", float, double) {
+  constexpr TestType tiny = std::numeric_limits<TestType>::denorm_min();
+  const std::vector<TestType> x = {0, tiny, 3 * tiny, 2 * tiny};
+  for (const sb::context& ctx : test::contexts()) {
+    for (const test::mode mode : test::all_modes) {
+      const index_t place = [&] {
+        const test::scoped_mode set(mode);
+        return sb::argmax(ctx, x);
+      }();
+      CHECK(place == 2);
+    }
+  }
 }
 
 TEST_CASE("row operations refuse bad arguments, and write nothing") {
