@@ -75,6 +75,7 @@ TEST_CASE("a GRU refuses inconsistent weights") {
   CHECK_REFUSED(changed([](auto& w) { w.clear(); }), "layers holds 0 sets of weights");
   CHECK_REFUSED(sb::gru<float>(model.views()[0], {.bidirectional = true}), "needs two, forward and reverse");
   CHECK_REFUSED(sb::gru<float>(model.views(), {.bidirectional = true, .reverse = true}), "both set");
+  CHECK_REFUSED(sb::gru<float>(model.views(), {.reset = static_cast<sb::reset>(2)}), "reset is 2");
 }
 
 TEST_CASE("a GRU refuses wrong shapes, lengths and overlap, and writes nothing") {
@@ -102,6 +103,8 @@ TEST_CASE("a GRU refuses wrong shapes, lengths and overlap, and writes nothing")
   CHECK_REFUSED(net(x, h, out, {.lengths = std::vector{1, 2, 5}}), "lengths[2] is 5, but must be from 0 to 4");
   CHECK_REFUSED(net(x, h, out, {.lengths = std::vector<std::int8_t>{1, -1, 2}}), "lengths[1] is -1");
   CHECK_REFUSED(net(x, h, out, {.lengths = std::vector<std::uint8_t>{1, 255, 2}}), "lengths[1] is 255");
+  CHECK_REFUSED(net(x, h, out, {.lengths = std::vector<std::int16_t>{1, -300, 2}}), "lengths[1] is -300");
+  CHECK_REFUSED(net(x, h, out, {.lengths = std::vector<std::uint16_t>{1, 65535, 2}}), "lengths[1] is 65535");
   CHECK_REFUSED(net(x, h, out, {.lengths = std::vector<std::uint64_t>{1, 1, 1ULL << 63}}), "lengths[2] is");
   CHECK_REFUSED(cell.step(x.step(0), at(100, 1, 2, 2).step(0)), "state is 2 x 2, but must be 3 x 2");
   CHECK_REFUSED(cell.step(x.step(0), at(14, 1, 3, 2).step(0)), "they overlap");

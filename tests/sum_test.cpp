@@ -92,6 +92,14 @@ TEMPLATE_TEST_CASE("the exact sum is right on both sides of every limit on a blo
   }
 }
 
+TEST_CASE("the exact sum of whole blocks of the largest subnormal", "[kernels]") {
+  const auto largest = test::from_bits<double>((1ULL << 52) - 1);
+  for (const sb::context& ctx : test::contexts()) {
+    for (const double term : {largest, -largest})
+      REQUIRE(bits(sb::sum(ctx, test::filled<double>(1 << 16, term), sb::exact)) == bits(term * (1 << 16)));
+  }
+}
+
 TEMPLATE_TEST_CASE("row and column sums equal the sum of each line alone", "[kernels]", float, double) {
   test::random rng(31);
   for (int round = 0; round < 60; ++round) {

@@ -149,6 +149,13 @@ TEST_CASE("parts of one matrix may interleave") {
   CHECK(m == expected);
 }
 
+TEST_CASE("an output that overlaps an input is computed from the values before the call") {
+  std::vector<double> m = {1, 2, 3, 4};
+  CHECK(samebits_dgemm(CblasRowMajor, CblasNoTrans, CblasNoTrans, 2, 2, 2, 1, m.data(), 2, m.data(), 2, 1, m.data(),
+                       2) == SAMEBITS_OK);
+  CHECK(m == std::vector<double>{8, 12, 18, 26});
+}
+
 TEST_CASE("a bad argument gives a status and a cause, and nothing is written") {
   const std::vector<float> a(9, 1);
   std::vector<float> c(9, 7);

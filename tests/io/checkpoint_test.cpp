@@ -72,6 +72,7 @@ TEST_CASE("a damaged or mismatched checkpoint is refused, and changes nothing") 
 
   const test::temporary_folder folder;
   const auto path = folder.path() / "bad";
+  CHECK_REFUSED(sb::io::save_checkpoint(path, run.tensors(), {.step = -1}), "must not be negative");
   sb::io::write_safetensors(path, {}, {{"samebits.checkpoint", "2"}});
   CHECK_THAT(load_error(path, run.tensors()), Contains("has the checkpoint format 2"));
   std::ifstream file(good, std::ios::binary);

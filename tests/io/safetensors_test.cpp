@@ -115,6 +115,7 @@ TEST_CASE("a truncated or inconsistent file is refused, before anything large is
       {std::string("\x00\x00\x00\x05\0\0\0\0{}", 10), "is truncated: its header claims 83886080 bytes"},
       {"version https://git-lfs.github.com/spec/v1\n", "Git LFS pointer"},
       {"PK\x03\x04 and so on", "zip or pickle"},
+      {"\x89HDF and so on", "an HDF5 file"},
       {file_with("{\"a\":", 0), "not valid JSON"},
       {file_with("", 0), "not valid JSON"},
       {file_with("{\"\xff\":1}", 0), "not valid JSON"},

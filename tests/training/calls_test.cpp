@@ -61,6 +61,9 @@ TEST_CASE("an exact gradient keeps what rounded products would lose") {
   sb::gradient_accumulator<float> sums(1, 1);
   for (int i = 0; i < 4; ++i) sums.add_outer_products(sb::row_major(dy + i, 1, 1), sb::row_major(x + i, 1, 1));
   CHECK(rounded_gradient(sums)[0] == 0x1p-46F);
+  const sb::limb_range used = sums.used_limbs();
+  CHECK_REFUSED(sums.copy_limbs({used.end, used.end}), "leaves out limbs that are in use");
+  CHECK_REFUSED(sums.copy_limbs({0, 1000}), "reaches past");
   sums.clear();
   CHECK(test::bits(rounded_gradient(sums)[0]) == 0);
 }
@@ -92,6 +95,15 @@ TEST_CASE("embedding copies rows, for matrices and sequences") {
   CHECK(test::part(y, 0, 2) == std::vector<float>{10, 11});
 }
 
+TEST_CASE("a GRU without units gives its input a gradient of zero") {
+  auto x = test::filled<float>(6, 7);
+  const auto none = sb::time_major(x.data(), 1, 2, 0);
+  sb::gru_tape<float> tape;
+  tape.forward(sb::time_major(x.data(), 1, 2, 3), {sb::row_major(x.data(), 0, 3), sb::row_major(x.data(), 0, 0)}, none);
+  tape.backward({}, none, sb::time_major(x.data(), 1, 2, 3));
+  CHECK(test::bits(x) == std::vector<std::uint32_t>(6, 0));
+}
+
 TEST_CASE("bad arguments of backward passes, losses and optimisers are refused before anything is written") {
   const std::vector<float> given(36, 1);
   std::vector<float> written(12, 7);
@@ -121,6 +133,8 @@ TEST_CASE("bad arguments of backward passes, losses and optimisers are refused b
   CHECK_REFUSED(sb::adam_step(two, x.col(0), dx.col(0), dx.col(0), 1), "they overlap");
   CHECK_REFUSED(sb::adamw_step(two, x.col(0), dx.col(0), dx.col(1), 1, {.beta2 = 1}), "below 1");
   CHECK_REFUSED(sb::clip_by_norm(std::vector{dx.row(0), dx.row(0)}, 1), "they overlap");
+  CHECK_REFUSED(sb::clip_by_norm(std::vector{dx.row(0)}, -1), "max_norm must not be negative");
+  CHECK_REFUSED(in_order.add_sums(x, {.first_sample = -1}), "first_sample is -1");
 
   sb::gru_tape<float> tape;
   const auto d_state = sb::time_major(two.data(), 1, 2, 1);

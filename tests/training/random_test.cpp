@@ -168,6 +168,7 @@ TEST_CASE("bad arguments of random calls are refused") {
   CHECK_REFUSED(sb::dropout({}, 0, m, sb::transposed(m)), "their shapes must be equal");
   CHECK_REFUSED(sb::random_integers({}, 0, 257, bytes), "must fit y's type");
   CHECK_REFUSED(sb::initialize({}, m, sb::initializer::xavier_normal, {.fan_in = -1}), "fan_in and fan_out");
+  CHECK_REFUSED(sb::initialize({}, m, static_cast<sb::initializer>(9)), "the scheme 9");
   CHECK_REFUSED(sb::permutation({}, 3)[3], "do not fit in 3");
   CHECK_REFUSED(sb::shard_of(10, 2, 2), "worker 2 of 2");
   CHECK(y == std::vector<float>(6, 7));

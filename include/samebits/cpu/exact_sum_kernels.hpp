@@ -20,6 +20,7 @@ struct implementation<exact_sum_kernels<T>, Target> {
   using D = lane_array<lanes_of<Target, double>, 2>;
   static constexpr int block_bits = 10;
   static constexpr index_t block = index_t{1} << block_bits;
+  static_assert(block <= exponent_bins::most_values);
   /// A level's total must stay within a third of its anchor.
   static constexpr int level_bits = 51 - block_bits;
   /// The last level is a plain sum, which has all 53 bits.

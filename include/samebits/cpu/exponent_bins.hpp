@@ -8,6 +8,9 @@ namespace samebits::detail::inline SAMEBITS_BUILD {
 /// 32 KB, which it clears only when first used.
 class exponent_bins {
  public:
+  /// In one `add`. So few cannot fill an empty bin, and those of subnormals, infinities and NaNs start empty.
+  static constexpr index_t most_values = 1024;
+
   template <class T>
   void add(long_sum<T>& sum, const double* x, index_t count) {
     if (!used_) __builtin_memset(bins_, 0, sizeof bins_);
@@ -20,8 +23,7 @@ class exponent_bins {
       if (__builtin_expect(bins_[bin] >> 63 != 0, 0)) flush(sum, bin);
     }
     // The loop gave every value a leading 1. Those that have none are put right here, by a second look.
-    if (needs_second_look_ || (bins_[0] | bins_[top_field] | bins_[negative] | bins_[negative + top_field]) != 0)
-      add_unusual(sum, x, count);
+    if ((bins_[0] | bins_[top_field] | bins_[negative] | bins_[negative + top_field]) != 0) add_unusual(sum, x, count);
   }
 
   template <class T>
@@ -39,11 +41,7 @@ class exponent_bins {
   template <class T>
   SAMEBITS_INLINE void flush(long_sum<T>& sum, std::uint64_t bin) {
     const std::uint64_t field = bin & top_field;
-    if (field == 0 || field == top_field) {
-      needs_second_look_ = true;
-    } else {
-      add_integer(sum, {bins_[bin], f::least_exponent + static_cast<int>(field) - 1}, bin >= negative);
-    }
+    add_integer(sum, {bins_[bin], f::least_exponent + static_cast<int>(field) - 1}, bin >= negative);
     bins_[bin] = 0;
   }
 
@@ -51,7 +49,6 @@ class exponent_bins {
   template <class T>
   void add_unusual(long_sum<T>& sum, const double* x, index_t count) {
     bins_[0] = bins_[top_field] = bins_[negative] = bins_[negative + top_field] = 0;
-    needs_second_look_ = false;
     for (index_t i = 0; i < count; ++i) {
       const std::uint64_t size = magnitude_bits(x[i]);
       if (__builtin_expect(size - 1 < f::fraction || size >= f::infinity, 0)) add_term(sum, x[i]);
@@ -60,7 +57,6 @@ class exponent_bins {
 
   std::uint64_t bins_[2 * negative];
   bool used_ = false;
-  bool needs_second_look_ = false;
 };
 
 }  // namespace samebits::detail::inline SAMEBITS_BUILD

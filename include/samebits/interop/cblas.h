@@ -1,8 +1,10 @@
 /* CBLAS's calls, with the same bits everywhere: write samebits_sgemm for cblas_sgemm. Link samebits::c.
  *
  * gemm and gemv are `blocked`; dot, asum and nrm2 are `pairwise`. Quick returns are those of the reference BLAS, and
- * leave the output untouched. A refused argument is reported on standard error, as xerbla would, and by
- * samebits_last_error. gemm and gemv then return a status other than SAMEBITS_OK, and the others NaN. */
+ * leave the output untouched. An output that overlaps an input is computed in a copy.
+ *
+ * A refused argument is reported on standard error, as xerbla would, and by samebits_last_error.
+ * gemm and gemv then return a status other than SAMEBITS_OK, and the others NaN. */
 #ifndef SAMEBITS_INTEROP_CBLAS_H
 #define SAMEBITS_INTEROP_CBLAS_H
 
