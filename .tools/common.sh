@@ -127,6 +127,8 @@ build_python_package() {
   configure "$1" -DSAMEBITS_PYTHON=ON -DPython_EXECUTABLE="$python" -DSAMEBITS_PYTHON_CUDA=OFF "${@:2}"
   build "$1" samebits_python
   export PYTHONPATH=$build_root/$1/examples/python PYTHONPYCACHEPREFIX=$build_root/pycache
+  # Otherwise each worker process compiles PyTorch again.
+  unset PYTHONDONTWRITEBYTECODE
 }
 
 has_nvcc() {

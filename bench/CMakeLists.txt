@@ -96,4 +96,4 @@ set(quickly --out report --benchmark_repetitions=1 --benchmark_min_time=0.001)
 add_test(NAME "the benchmark runs" COMMAND peers ${quickly} "--benchmark_filter=( 64| 1000|10 steps, batch 1|calls)/")
 add_test(NAME "the trade-off report runs" COMMAND sh -c "seq 100 | \"$@\" >report.txt && grep 'exact sum in double is 5050$' report.txt"
                                                   sh $<TARGET_FILE:tradeoff_report> /dev/stdin ${quickly})
-set_tests_properties("the benchmark runs" "the trade-off report runs" PROPERTIES LABELS builds)
+set_tests_properties("the benchmark runs" "the trade-off report runs" PROPERTIES LABELS slow)

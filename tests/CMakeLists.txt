@@ -15,7 +15,7 @@ set(SAMEBITS_SANITIZERS -fsanitize=address,undefined -fno-sanitize-recover=all C
 add_library(catch_main STATIC support/main.cpp)
 target_link_libraries(catch_main PUBLIC Catch2::Catch2)
 
-add_library(test_support STATIC support/harness.cpp reference/exact.cpp reference/functions.cpp)
+add_library(test_support STATIC support/data.cpp support/harness.cpp reference/exact.cpp reference/functions.cpp)
 target_link_libraries(test_support PUBLIC samebits_headers catch_main Boost::headers nlohmann_json::nlohmann_json)
 target_link_options(test_support PUBLIC LINKER:--wrap=pthread_mutex_lock,--wrap=pthread_mutex_trylock
                     LINKER:--wrap=__cxa_guard_acquire,--wrap=__cxa_thread_atexit)
@@ -23,7 +23,7 @@ target_compile_definitions(test_support PUBLIC SAMEBITS_DISPATCH SAMEBITS_TESTS_
                                         PRIVATE SAMEBITS_DATA_DIR="${SAMEBITS_DATA_DIR}")
 # The reference's plain loops must mean what they say.
 target_compile_options(test_support PUBLIC -ffp-contract=off)
-set_source_files_properties(reference/exact.cpp reference/functions.cpp PROPERTIES COMPILE_OPTIONS -O2)
+set_source_files_properties(support/data.cpp reference/exact.cpp reference/functions.cpp PROPERTIES COMPILE_OPTIONS -O2)
 
 set(report_sources column npy_column numbers plot report table text)
 list(TRANSFORM report_sources REPLACE ".+" "../bench/tradeoff/\\0.cpp")
@@ -40,7 +40,9 @@ samebits_compile_together(test_cases 12)
 target_include_directories(test_cases PRIVATE ../bench)
 target_compile_definitions(test_cases PRIVATE PROJECT_VERSION="${PROJECT_VERSION}")
 target_link_libraries(test_cases PUBLIC test_support)
-target_compile_options(test_cases PRIVATE -Og ${SAMEBITS_SANITIZERS})
+# With calls in place of inline checks, GCC compiles the cases in two thirds of the time.
+target_compile_options(test_cases PRIVATE -Og ${SAMEBITS_SANITIZERS}
+                       $<$<CXX_COMPILER_ID:GNU>:--param=asan-instrumentation-with-call-threshold=0>)
 target_link_options(test_cases PUBLIC ${SAMEBITS_SANITIZERS})
 
 if(OpenMP_CXX_FOUND)

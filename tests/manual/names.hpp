@@ -18,7 +18,8 @@ extern sb::matrix_view<float> A, B, C, W, X, Y, Q, K, V, Out, Wi, Wh;
 extern std::vector<float> x, y, values, bias, bi, bh, batched, alone;
 extern std::vector<int> lengths, ids, mask;
 extern sb::index_t size;
-void report(...);
+template <class... Values>
+void report(const Values&...);
 
 namespace page_api {
 namespace section_accumulators {

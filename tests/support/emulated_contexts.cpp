@@ -6,6 +6,7 @@
 
 namespace test {
 
+// NOLINTNEXTLINE(misc-use-internal-linkage): the tables that the tests link with are made from it.
 struct emulated_avx512 {
   template <class T>
   using lanes = samebits::detail::lane_array<samebits::detail::one_lane<T>, 64 / sizeof(T)>;

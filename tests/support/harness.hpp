@@ -7,8 +7,13 @@
 
 #include "support/assertions.hpp"
 #include "support/contexts.hpp"
+#include "support/data.hpp"
 
 namespace test {
+
+// Compiled in data.cpp, optimised. Under the sanitizers, making the inputs takes as long as the tests.
+extern template std::vector<float> data(std::uint64_t, index_t, int);
+extern template std::vector<double> data(std::uint64_t, index_t, int);
 
 /// The folder of a public data set. If it is absent, says that the test is skipped, and returns an empty path.
 std::filesystem::path public_data(const std::string& name);

@@ -41,6 +41,7 @@ template <class Error, class... Details>
 }
 
 /// Reports an argument_error that reads "samebits::CALL: " and then as printf would print.
+// NOLINTNEXTLINE(modernize-avoid-variadic-functions): the compiler checks the pattern, and compiles this once.
 [[noreturn]] SAMEBITS_COLD __attribute__((format(printf, 2, 3))) inline void refuse(const char* call,
                                                                                     const char* pattern, ...) {
   char cause[448];

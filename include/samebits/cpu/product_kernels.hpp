@@ -81,6 +81,7 @@ struct implementation<product_kernels<T>, Target> {
   static void multiply(const block_product<T>& block) {
     for (index_t i = 0; i < block.rows;) {
       const index_t left = block.rows - i;
+      // NOLINTNEXTLINE(misc-redundant-expression): tiles of one row never split.
       const bool splits = left > most_rows && left < 2 * most_rows;
       const auto rows = static_cast<int>(splits ? divide_up(left, 2) : least(left, most_rows));
       const index_t strips = splits ? 2 - left % 2 : left < most_rows ? 1 : left / most_rows - (left % most_rows != 0);

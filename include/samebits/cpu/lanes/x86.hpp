@@ -58,6 +58,7 @@ struct mask_register<T, 64> {
   std::conditional_t<sizeof(T) == 4, std::uint16_t, std::uint8_t> bits;
 };
 
+// NOLINTBEGIN(bugprone-branch-clone): the check takes all assembly statements for the same.
 template <real T, int Bytes>
 struct instructions {
   using reg = typename vector_register<T, Bytes>::type;
@@ -260,6 +261,7 @@ struct instructions {
     return static_cast<decltype(mask::bits)>((1U << count) - 1);
   }
 };
+// NOLINTEND(bugprone-branch-clone)
 
 }  // namespace samebits::detail::inline SAMEBITS_BUILD
 
