@@ -79,7 +79,7 @@ class gru {
   SAMEBITS_PER_BUILD workspace scratch_for(const char* call, const context& ctx, index_t max_batch,
                                            index_t max_steps) const {
     const auto q = detail::gpu_access::queue(call, ctx);
-    return workspace(detail::device::network_scratch<T>::bytes(q.call(), shape_, max_steps, max_batch));
+    return workspace(detail::device::gru_scratch_bytes<T>(q.call(), shape_, max_steps, max_batch));
   }
 
   SAMEBITS_PER_BUILD void run(const char* call, const context& ctx, const sequence_view<const T>& input,

@@ -8,6 +8,7 @@
 #include <deque>
 #include <numeric>
 #include <random>
+#include <utility>
 
 #include "support/guarded_pages.hpp"
 
@@ -66,7 +67,6 @@ struct block {
   std::vector<warp> warps;
   std::vector<thread*> waiting;
   unsigned barrier_line = 0;
-  int grid_rounds = 0;
 };
 
 struct machine {
@@ -75,8 +75,8 @@ struct machine {
   thread* running = nullptr;
   fibers::fiber scheduler;
   std::deque<block> blocks;
-  std::vector<thread*> waiting_for_grid;
-  int arrivals = 0;
+  std::vector<thread*> polling;
+  bool has_news = false;
   std::mt19937 random;
 } state;
 
@@ -115,13 +115,6 @@ bool is_removed(const std::source_location& place) {
   return !chosen.removed_barrier.empty() && chosen.removed_barrier == name_of(place);
 }
 
-void meet_in_block(unsigned line) {
-  block& own = *state.running->owner;
-  if (!own.waiting.empty() && own.barrier_line != line) fail("the threads of a block are at different barriers");
-  own.barrier_line = line;
-  meet(own.waiting, here.shape->threads);
-}
-
 void start(block& started, int index, const grid& shape, const std::function<void()>& kernel) {
   static fibers::pooled_fixedsize_stack stacks(std::size_t{64} << 10, 256);
   char* const shared = started.memory.end() - (shape.shared_bytes + 15) / 16 * 16;
@@ -146,6 +139,7 @@ void run_until_done() {
     state.ready.pop_back();
     here = next->place;
     next->resume = std::move(next->resume).resume();
+    if (state.ready.empty() && std::exchange(state.has_news, false)) release(state.polling);
   }
   for (const block& each : state.blocks) {
     for (const thread& one : each.threads) {
@@ -161,7 +155,6 @@ void run_grid(const grid& shape, const std::function<void()>& kernel) {
   std::vector<int> indices(static_cast<std::size_t>(shape.blocks));
   std::iota(indices.begin(), indices.end(), 0);
   put_in_turn(indices, std::less());
-  state.arrivals = 0;
   for (const int index : indices) {
     if (shape.cooperative || state.blocks.empty()) state.blocks.emplace_back(shape);
     start(state.blocks.back(), index, shape, kernel);
@@ -172,7 +165,12 @@ void run_grid(const grid& shape, const std::function<void()>& kernel) {
 }
 
 void wait_for_block(const std::source_location& place) {
-  if (!is_removed(place)) meet_in_block(place.line());
+  if (is_removed(place)) return;
+  block& own = *state.running->owner;
+  if (!own.waiting.empty() && own.barrier_line != place.line())
+    fail("the threads of a block are at different barriers");
+  own.barrier_line = place.line();
+  meet(own.waiting, here.shape->threads);
 }
 
 const unsigned* trade_in_warp(unsigned word) {
@@ -184,23 +182,15 @@ const unsigned* trade_in_warp(unsigned word) {
   return words;
 }
 
-int arrive_at_grid(const std::source_location& place) {
-  if (!here.shape->cooperative) fail("a grid barrier needs a cooperative launch");
-  const int round = state.running->owner->grid_rounds;
-  meet_in_block(place.line());
-  if (here.thread == 0) {
-    ++state.running->owner->grid_rounds;
-    if (++state.arrivals % here.shape->blocks == 0) release(state.waiting_for_grid);
-  }
-  return round;
+void post_word(std::uint64_t* to, std::uint64_t word) {
+  if (!here.shape->cooperative) fail("posting to other blocks needs a cooperative launch");
+  *to = word;
+  state.has_news = true;
 }
 
-void wait_for_grid(int round, const std::source_location& place) {
-  if (!is_removed(place) && here.thread == 0 && state.arrivals < (round + 1) * here.shape->blocks) {
-    state.waiting_for_grid.push_back(state.running);
-    suspend();
-  }
-  meet_in_block(place.line());
+void let_others_post() {
+  state.polling.push_back(state.running);
+  suspend();
 }
 
 void start_copy(void* to, const void* from, int bytes, int valid_bytes) {

@@ -5,6 +5,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <functional>
 #include <set>
 #include <source_location>
@@ -26,7 +27,7 @@ struct schedule {
   order turns = order::forward;
   /// The barrier at this place, as "file:line", does not wait.
   std::string removed_barrier;
-  /// The places of all block and grid barriers that were reached.
+  /// The places of all barriers over a block that were reached.
   std::set<std::string> barriers;
 };
 schedule& current_schedule();
@@ -45,8 +46,9 @@ extern position here;
 void wait_for_block(const std::source_location& place);
 /// Waits for the warp, and returns each lane's word.
 const unsigned* trade_in_warp(unsigned word);
-int arrive_at_grid(const std::source_location& place);
-void wait_for_grid(int round, const std::source_location& place);
+void post_word(std::uint64_t* to, std::uint64_t word);
+/// Waits until all other threads wait too, and one of them has posted.
+void let_others_post();
 
 void start_copy(void* to, const void* from, int bytes, int valid_bytes);
 void commit_copies();

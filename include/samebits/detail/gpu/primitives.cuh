@@ -5,7 +5,6 @@
 #error "samebits/cuda.cuh needs nvcc: include it from a .cu file"
 #endif
 
-#include <cooperative_groups.h>
 #include <cuda_runtime.h>
 
 #include <cstdint>
@@ -29,12 +28,17 @@ SAMEBITS_DEVICE void* shared_memory() {
 SAMEBITS_DEVICE void block_barrier() { __syncthreads(); }
 SAMEBITS_DEVICE void warp_barrier() { __syncwarp(); }
 
-/// The halves of a barrier over a cooperative grid. Each is also a barrier over the block.
-using grid_token = cooperative_groups::grid_group::arrival_token;
-SAMEBITS_DEVICE grid_token arrive_at_grid() { return cooperative_groups::this_grid().barrier_arrive(); }
-SAMEBITS_DEVICE void wait_for_grid(grid_token token) {
-  cooperative_groups::this_grid().barrier_wait(static_cast<grid_token&&>(token));
+// Words that pass between the blocks of a cooperative launch. Each is whole, and they are in no order with others.
+SAMEBITS_DEVICE void post_word(std::uint64_t* to, std::uint64_t word) {
+  __asm__ volatile("st.relaxed.gpu.global.u64 [%0], %1;" ::"l"(to), "l"(word) : "memory");
 }
+SAMEBITS_DEVICE std::uint64_t posted_word(const std::uint64_t* from) {
+  std::uint64_t word;
+  __asm__ volatile("ld.relaxed.gpu.global.u64 %0, [%1];" : "=l"(word) : "l"(from) : "memory");
+  return word;
+}
+/// Between two polls. A device runs the other threads unasked.
+SAMEBITS_DEVICE void let_others_post() {}
 
 // For all 32 lanes together.
 SAMEBITS_DEVICE unsigned word_of_lane(unsigned word, int lane) { return __shfl_sync(~0U, word, lane); }
@@ -68,6 +72,19 @@ SAMEBITS_DEVICE void copy_async(void* to, const void* from, int valid_bytes = By
     if (i < valid_bytes) word = __ldcg(static_cast<const unsigned*>(from) + i / 4);
     __builtin_memcpy(static_cast<char*>(__builtin_assume_aligned(to, 4)) + i, &word, 4);
   }
+#endif
+}
+
+/// The same for all the bytes or, unless `exists`, for none.
+template <int Bytes>
+SAMEBITS_DEVICE void copy_async_if(bool exists, void* to, const void* from) {
+#if __CUDA_ARCH__ >= 800
+  __asm__ volatile(
+      "{ .reg .pred absent; setp.eq.s32 absent, %3, 0; cp.async.ca.shared.global [%0], [%1], %2, absent; }" ::"r"(
+          static_cast<unsigned>(__cvta_generic_to_shared(to))),
+      "l"(from), "n"(Bytes), "r"(static_cast<int>(exists)));
+#else
+  copy_async<Bytes>(to, from, exists ? Bytes : 0);
 #endif
 }
 

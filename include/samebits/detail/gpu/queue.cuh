@@ -89,6 +89,11 @@ class queue {
     require("launch a kernel", cudaLaunchKernelEx(&config, run_kernel<Kernel>, kernel));
   }
 
+  /// What a further `stream_scratch` may take.
+  index_t spare_scratch() const {
+    return state_.scratch.given ? (state_.scratch.bytes - scratch_used_) / line_bytes * line_bytes : INT64_MAX;
+  }
+
   void clear(void* data, index_t bytes) const {
     require("clear scratch", cudaMemsetAsync(data, 0, static_cast<std::size_t>(bytes), state_.stream));
   }

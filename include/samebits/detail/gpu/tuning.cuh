@@ -3,6 +3,8 @@
 // They follow from counts of instructions, registers and bytes, and have not been timed on a device.
 #pragma once
 
+#include <type_traits>
+
 #include "samebits/detail/base/index.hpp"
 
 namespace samebits::detail::inline SAMEBITS_BUILD::device {
@@ -13,10 +15,15 @@ inline constexpr int warp_size = 32;
 template <class T>
 inline constexpr int packet_size = static_cast<int>(16 / sizeof(T));
 
+/// Where a product's running totals wait between two blocks of k.
+enum class totals_in : unsigned char { registers, shared_memory, result };
+
 /// A block computes Rows x Cols of a product, and a thread ThreadRows x ThreadCols. Shared memory holds `Stages`
 /// slices of the operands, each of `Depth` values of k. Registers must suffice for `Blocks` on a processor.
-template <int Rows, int Cols, int ThreadRows, int ThreadCols, int Depth, int Stages, int Blocks>
+template <int Rows, int Cols, int ThreadRows, int ThreadCols, int Depth, int Stages, int Blocks,
+          totals_in Totals = totals_in::registers>
 struct tile_shape {
+  static constexpr totals_in totals = Totals;
   static constexpr int rows = Rows;
   static constexpr int cols = Cols;
   static constexpr int thread_rows = ThreadRows;
@@ -25,7 +32,13 @@ struct tile_shape {
   static constexpr int stages = Stages;
   static constexpr int blocks = Blocks;
   static constexpr int threads = Rows / ThreadRows * (Cols / ThreadCols);
+  static constexpr int busy_cycles =
+      Depth * threads / 128 * (ThreadRows * ThreadCols + ThreadRows / 2 + ThreadCols / 2) + (Rows + Cols) * Depth / 32;
+  static constexpr int lone_cycles = busy_cycles + 150;
 };
+
+template <class... Shapes>
+struct tile_list {};
 
 /// A kernel's threads in a block, and the blocks that a processor's registers must suffice for.
 struct occupancy {
@@ -40,10 +53,12 @@ inline constexpr occupancy random_numbers = {256, 2};
 inline constexpr occupancy upload = {256, 1};
 inline constexpr occupancy join_of_blocks = {128, 4};
 inline constexpr occupancy ordered_sum = {256, 3};
+inline constexpr occupancy column_sum = {128, 4};
 inline constexpr occupancy exact_sum = {256, 2};
 /// Bins for floats take fewer registers than three doubles.
 inline constexpr int binned_sum_blocks = 4;
-inline constexpr occupancy resident_layer = {256, 1};
+inline constexpr occupancy resident_layer = {384, 1};
+inline constexpr occupancy gates = {128, 3};
 inline constexpr int streamed_layer_blocks = 2;
 inline constexpr int attention_blocks = 2;
 /// Columns of the values that a lane of attention takes.
@@ -61,14 +76,15 @@ inline constexpr int line_warps = 4;
 inline constexpr int line_rows_per_warp = 4;
 inline constexpr int line_slice_packets = 16;
 
+using float_tiles = tile_list<tile_shape<128, 128, 8, 8, 16, 3, 2, totals_in::result>,
+                              tile_shape<64, 128, 4, 8, 16, 3, 2>, tile_shape<64, 64, 4, 4, 16, 3, 2>,
+                              tile_shape<16, 64, 4, 2, 16, 4, 4>, tile_shape<4, 128, 4, 1, 32, 2, 3>>;
+using double_tiles = tile_list<tile_shape<128, 64, 8, 4, 8, 3, 2, totals_in::result>, tile_shape<64, 64, 4, 4, 8, 3, 2>,
+                               tile_shape<16, 64, 4, 2, 8, 4, 4>, tile_shape<4, 64, 4, 1, 32, 2, 3>>;
 template <class T>
-using large_tile = tile_shape<128, 32 * packet_size<T>, 8, 2 * packet_size<T>, 4 * packet_size<T>, 3, 2>;
-template <class T>
-using medium_tile = tile_shape<64, 64, 4, 4, 4 * packet_size<T>, 3, 2>;
-template <class T>
-using short_tile = tile_shape<16, 64, 4, 2, 4 * packet_size<T>, 4, 4>;
-template <class T>
-using thin_tile = tile_shape<4, 32 * packet_size<T>, 4, 1, 32, 2, 3>;
+using product_tiles = std::conditional_t<sizeof(T) == 4, float_tiles, double_tiles>;
+/// A product with a side of at most this is turned so that it has few rows.
+inline constexpr index_t short_side = 32;
 /// Each element has two or three doubles.
 template <class T>
 using estimate_tile = tile_shape<64, 64, 4, 4, 8, 3, 1>;
@@ -82,13 +98,25 @@ inline constexpr index_t exact_dots_per_processor = 16;
 
 /// Blocks for each processor, in a long sum. With many, the last wave of blocks costs little.
 inline constexpr index_t ordered_sum_blocks = 64;
+inline constexpr index_t column_sum_blocks = 32;
 /// An exact block costs more to start and finish.
 inline constexpr index_t exact_sum_blocks = 24;
 inline constexpr index_t least_exact_terms_per_thread = 32;
 
-/// Cycles, for choosing a resident layer's shape.
-inline constexpr index_t grid_exchange_cycles = 3000;
-inline constexpr index_t gate_cycles = 800;
+/// The lines of weights and the rows of states that a thread of a resident layer may multiply.
+#define SAMEBITS_EACH_THREAD_SHARE(X) X(1, 1) X(1, 2) X(1, 4) X(2, 2) X(2, 4) X(4, 4)
+/// For a recurrent layer's products with the inputs of many steps, and for the states that its blocks exchange.
+inline constexpr index_t most_hoisted_bytes = index_t{64} << 20;
+inline constexpr index_t most_mail_bytes = index_t{4} << 20;
+
+/// Cycles, for choosing between plans.
+inline constexpr index_t launch_cycles = 4000;
+inline constexpr index_t tile_start_cycles = 2500;
+inline constexpr index_t join_block_cycles = 40;
+inline constexpr index_t join_bytes_per_cycle = 12;
+inline constexpr index_t resident_packet_cycles = 20;
+inline constexpr index_t mail_cycles = 1200;
+inline constexpr index_t gate_cycles = 1000;
 
 }  // namespace tuning
 

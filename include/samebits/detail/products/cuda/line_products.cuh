@@ -57,8 +57,9 @@ struct line_dots {
   one_lane<T> value[Count][Rows] = {};
 
   /// The steps for `depth` values of k.
+  template <int Unroll = 4>
   SAMEBITS_DEVICE void step(const T* own, int own_stride, const T* rows, int row_stride, int depth) {
-    SAMEBITS_UNROLL_BY(4)
+    SAMEBITS_UNROLL_BY(Unroll)
     for (int k = 0; k < depth; k += packet_size<T>) {
       packet<T> b[Count];
       SAMEBITS_UNROLL
@@ -87,17 +88,6 @@ struct line_dots {
   /// Ends a block of k. As in a tile, finishing early changes nothing.
   SAMEBITS_DEVICE void join(const line_dots& p) {
     update([&](one_lane<T> acc, int c, int r) { return finish(blocked_order::join(acc, p.value[c][r])); });
-  }
-
-  /// Adds the products of whole lines that are in shared memory.
-  SAMEBITS_DEVICE void add_resident(const T* own, int own_stride, const T* rows, int row_stride, int depth) {
-    int k = 0;
-    do {
-      line_dots p;
-      p.step(own + k, own_stride, rows + k, row_stride, static_cast<int>(least(depth - k, blocked_order::depth)));
-      join(p);
-      k += blocked_order::depth;
-    } while (k < depth);
   }
 };
 

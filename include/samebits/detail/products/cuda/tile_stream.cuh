@@ -35,16 +35,18 @@ class tile_operand {
     next_ = lines.data() + (first_line + line) * lines.row_step() + (first_k + k) * lines.col_step();
   }
 
-  /// Starts to copy the next slice, of which `depth` values of k exist. `Whole` promises that all its elements do.
-  template <bool Whole>
-  SAMEBITS_DEVICE void fetch(const matrix_view<const T>& lines, T* stage, int depth) {
-    const T* from = next_;
+  /// Starts the copies of the next slice that fall to turn `turn` of `Turns`. `depth` values of its k exist.
+  template <int Turns>
+  SAMEBITS_DEVICE void fetch(const matrix_view<const T>& lines, T* stage, int depth, int turn) {
+    constexpr int copies = Lines / span;
+    const int lines_left = offset_ < depth * stride ? lines_left_ : 0;
     SAMEBITS_UNROLL
-    for (int line = 0; line < Lines; line += span, from += span * lines.row_step()) {
-      const bool exists = Whole || (offset_ < depth * stride && line < lines_left_);
-      copy_async<sizeof(T)>(stage + offset_ + line, from, exists ? sizeof(T) : 0);
+    for (int copy = 0; copy < copies; ++copy) {
+      if (copy * Turns / copies != turn) continue;
+      copy_async_if<sizeof(T)>(copy * span < lines_left, stage + offset_ + copy * span, next_);
+      next_ += copy + 1 < copies ? span * lines.row_step()
+                                 : Shape::depth * lines.col_step() - (Lines - span) * lines.row_step();
     }
-    next_ += Shape::depth * lines.col_step();
   }
 
   SAMEBITS_DEVICE static void read(const T* stage, int k, int place, one_lane<T> (&values)[Own]) {
@@ -85,9 +87,11 @@ class tile_stream {
 
   SAMEBITS_DEVICE static tile_corner corner(index_t tile, index_t rows, index_t cols) {
     const index_t band_size = tuning::band_of_tiles * divide_up(cols, Shape::cols);
-    const index_t first = tile / band_size * tuning::band_of_tiles;
+    const index_t band = tile / band_size;
+    const index_t first = band * tuning::band_of_tiles;
     const index_t height = least(tuning::band_of_tiles, divide_up(rows, Shape::rows) - first);
-    return {(first + tile % band_size % height) * Shape::rows, tile % band_size / height * Shape::cols};
+    const index_t col = (tile - band * band_size) / height;
+    return {(first + tile - band * band_size - col * height) * Shape::rows, col * Shape::cols};
   }
 
   // A warp is 4 x 8 threads, so arranged that a lane's nearest neighbours share either operand with it. Shared
@@ -106,58 +110,65 @@ class tile_stream {
   /// For `depth` values of k from `first_k` on. `b` is B transposed. Both must outlive this.
   SAMEBITS_DEVICE tile_stream(const matrix_view<const T>& a, const matrix_view<const T>& b, tile_corner at,
                               index_t first_k, index_t depth)
-      : a_(a),
-        b_(b),
-        left_(a, at.row, first_k),
-        right_(b, at.col, first_k),
-        unfetched_(depth),
-        inside_(at.row + Shape::rows <= a.rows() && at.col + Shape::cols <= b.rows()) {
-    // The last tile may still be reading.
-    block_barrier();
+      : a_(a), b_(b), left_(a, at.row, first_k), right_(b, at.col, first_k), unfetched_(depth) {
+    // The last tile's copies of zeros could overtake these. Its reads all lie before its last barrier, or are unused.
+    await_copies<0>();
     SAMEBITS_UNROLL_BY(1)
-    for (int stage = 0; stage < Shape::stages - 1; ++stage) fetch(stage);
+    for (int stage = 0; stage < Shape::stages - 1; ++stage) fetch<1>(stage, 0);
+    await_stage();
+    read(0);
   }
 
   /// The values of k that `advance` has yet to reach.
   SAMEBITS_DEVICE index_t remaining() const { return unfetched_ + (Shape::stages - 1) * Shape::depth; }
 
   /// Calls `step(a, b)` with the thread's values for each k of the next slice, in order.
+  ///
+  /// Values are read one k ahead, across the barrier too, and the copies are spread among the steps. With no branch
+  /// between them, a processor stays busy on two warps for each scheduler.
   template <int Unroll, class Step>
   SAMEBITS_DEVICE void advance(Step step) {
-    await_copies<Shape::stages - 2>();
-    block_barrier();
-    fetch(stage_ == 0 ? Shape::stages - 1 : stage_ - 1);
-    const T* const stage = stage_at(stage_);
+    const int free_stage = stage_ == 0 ? Shape::stages - 1 : stage_ - 1;
     SAMEBITS_UNROLL_BY(Unroll)
     for (int k = 0; k < Shape::depth; ++k) {
-      one_lane<T> a[Shape::thread_rows];
-      one_lane<T> b[Shape::thread_cols];
-      left::read(stage, k, place_down(), a);
-      right::read(stage + left::stage_size, k, place_across(), b);
-      step(a, b);
+      const values now = ahead_;
+      if (k + 1 == Shape::depth) {
+        stage_ = stage_ == Shape::stages - 1 ? 0 : stage_ + 1;
+        await_stage();
+      }
+      read((k + 1) % Shape::depth);
+      fetch<Shape::depth - 1>(free_stage, k);
+      step(now.a, now.b);
     }
-    stage_ = stage_ == Shape::stages - 1 ? 0 : stage_ + 1;
   }
 
  private:
   static constexpr int across = Shape::cols / Shape::thread_cols;
   static constexpr bool has_square_warps = Shape::rows / Shape::thread_rows % 4 == 0;
 
+  struct values {
+    one_lane<T> a[Shape::thread_rows];
+    one_lane<T> b[Shape::thread_cols];
+  };
+
   SAMEBITS_DEVICE static T* stage_at(int stage) { return static_cast<T*>(shared_memory()) + stage * stage_size; }
 
-  template <bool Whole>
-  SAMEBITS_DEVICE void fetch_both(T* stage) {
-    const auto depth = static_cast<int>(least(unfetched_, Shape::depth));
-    left_.template fetch<Whole>(a_, stage, depth);
-    right_.template fetch<Whole>(b_, stage + left::stage_size, depth);
+  SAMEBITS_DEVICE static void await_stage() {
+    await_copies<Shape::stages - 2>();
+    block_barrier();
   }
 
-  SAMEBITS_DEVICE void fetch(int stage) {
-    if (inside_ && unfetched_ >= Shape::depth) {
-      fetch_both<true>(stage_at(stage));
-    } else if (unfetched_ > 0) {
-      fetch_both<false>(stage_at(stage));
-    }
+  SAMEBITS_DEVICE void read(int k) {
+    left::read(stage_at(stage_), k, place_down(), ahead_.a);
+    right::read(stage_at(stage_) + left::stage_size, k, place_across(), ahead_.b);
+  }
+
+  template <int Turns>
+  SAMEBITS_DEVICE void fetch(int stage, int turn) {
+    const auto depth = static_cast<int>(least(unfetched_, Shape::depth));
+    left_.template fetch<Turns>(a_, stage_at(stage), depth, turn);
+    right_.template fetch<Turns>(b_, stage_at(stage) + left::stage_size, depth, turn);
+    if (turn + 1 != Turns) return;
     unfetched_ -= Shape::depth;
     commit_copies();
   }
@@ -167,8 +178,8 @@ class tile_stream {
   left left_;
   right right_;
   index_t unfetched_;
-  bool inside_;
   int stage_ = 0;
+  values ahead_;
 };
 
 }  // namespace samebits::detail::inline SAMEBITS_BUILD::device

@@ -19,6 +19,12 @@ void run_gru(queue& q, const gru_shape& shape, const Passes& passes, const gru_d
                              : run_network<gru_equations::reset_after>(q, shape, passes, data);
 }
 
+template <class T>
+index_t gru_scratch_bytes(const char* call, const gru_shape& shape, index_t steps, index_t batch) {
+  return shape.cell.resets_before() ? ample_scratch_bytes<gru_equations::reset_before, T>(call, shape, steps, batch)
+                                    : ample_scratch_bytes<gru_equations::reset_after, T>(call, shape, steps, batch);
+}
+
 template <class T, class Passes>
 void gru_from_views(queue q, const Passes& layers, const gru_data<T>& data, bool has_output,
                     const gru_forward_options& options) {

@@ -15,7 +15,22 @@
 
 namespace samebits::detail::inline SAMEBITS_BUILD::device {
 
-/// One direction of the layer. Its steps are counted in the order that they are taken.
+struct layer_sizes {
+  index_t hidden;
+  index_t batch;
+  index_t steps;
+  index_t directions;
+
+  /// More would not change a choice, and could overflow an estimate.
+  index_t estimated_steps() const { return least(steps, 1000); }
+};
+
+template <class T>
+SAMEBITS_DEVICE one_lane<T> start_of_sum(const vector_view<const T>& bias, index_t place) {
+  return {bias.size() == 0 ? 0 : bias[place]};
+}
+
+/// One direction of the layer. All rows go through the times together, and each rests at those past its length.
 template <class T, class Cell>
 struct layer_pass {
   using V = one_lane<T>;
@@ -30,22 +45,31 @@ struct layer_pass {
   sequence_view<T> output;
   /// Null if all rows are whole.
   const index_t* lengths;
-  /// Where blocks leave each other their units: 3 x batch x hidden, with rows on packets.
+  /// Where a launch leaves states for the next: 3 x batch x hidden, with rows on packets.
   sequence_view<T> exchange;
+  /// The product with the input, where that was taken beforehand.
+  sequence_view<const T> input_sums = {};
+  /// The time that `lengths` count before `input` starts.
+  index_t first_time = 0;
 
   SAMEBITS_HD index_t batch() const { return states[0].rows(); }
   SAMEBITS_HD index_t hidden() const { return states[0].cols(); }
 
-  /// The time index of a row's step. Negative past its length, and past the batch.
-  SAMEBITS_DEVICE index_t time_of(index_t row, index_t step) const {
-    const index_t length = row >= batch() ? 0 : lengths == nullptr ? input.steps() : lengths[row];
-    return step >= length ? -1 : backwards ? length - 1 - step : step;
+  void narrow(index_t first, index_t count) {
+    first_time += first;
+    input = input.slice_steps(first, count);
+    if (!output.empty()) output = output.slice_steps(first, count);
   }
 
-  SAMEBITS_DEVICE auto input_lines(index_t first_row, index_t step) const {
-    return lines_from(input.col_step(), [this, first_row, step](int i) -> const T* {
-      const index_t t = time_of(first_row + i, step);
-      return t < 0 ? nullptr : &input(t, first_row + i, 0);
+  SAMEBITS_HD index_t time_of(index_t step) const { return backwards ? input.steps() - 1 - step : step; }
+  SAMEBITS_DEVICE index_t length_of(index_t row) const {
+    return lengths == nullptr ? input.steps() : lengths[row] - first_time;
+  }
+  SAMEBITS_DEVICE bool is_active(index_t row, index_t time) const { return time < length_of(row); }
+
+  SAMEBITS_DEVICE auto input_lines(index_t first_row, index_t time) const {
+    return lines_from(input.col_step(), [this, first_row, time](int i) -> const T* {
+      return first_row + i < batch() ? &input(time, first_row + i, 0) : nullptr;
     });
   }
 
@@ -68,14 +92,30 @@ struct layer_pass {
   SAMEBITS_DEVICE line_dots<T, Gates, Rows> start_at(const vector_view<const T>& bias, int first_gate,
                                                      index_t unit) const {
     line_dots<T, Gates, Rows> sums;
-    if (bias.size() != 0 && unit < hidden())
-      sums.update([&](V /*zero*/, int g, int /*row*/) { return V{bias[(first_gate + g) * hidden() + unit]}; });
+    if (unit < hidden())
+      sums.update(
+          [&](V /*zero*/, int g, int /*row*/) { return start_of_sum(bias, (first_gate + g) * hidden() + unit); });
     return sums;
   }
 
-  /// The steps past a row's length have the time indices that are left.
-  SAMEBITS_DEVICE void write_output(index_t row, index_t unit, index_t step, index_t time, V h) const {
-    if (!output.empty()) (time < 0 ? V::zero() : h).store(&output(time < 0 ? step : time, row, unit));
+  template <int Gates>
+  SAMEBITS_DEVICE void load_input_sums(V (&sums)[Gates], index_t time, index_t row, index_t unit) const {
+    SAMEBITS_UNROLL
+    for (int g = 0; g < Gates; ++g) sums[g] = {input_sums(time, row, g * hidden() + unit)};
+  }
+
+  /// From state number `first` on.
+  SAMEBITS_DEVICE void load_states(V (&values)[Cell::states], index_t row, index_t unit, int first = 0) const {
+    SAMEBITS_UNROLL
+    for (int s = first; s < Cell::states; ++s) values[s] = canonical(V{states[s](row, unit)});
+  }
+  SAMEBITS_DEVICE void store_states(const V (&values)[Cell::states], index_t row, index_t unit, int first = 0) const {
+    SAMEBITS_UNROLL
+    for (int s = first; s < Cell::states; ++s) values[s].store(&states[s](row, unit));
+  }
+
+  SAMEBITS_DEVICE void write_output(index_t time, index_t row, index_t unit, bool is_active, V h) const {
+    if (!output.empty()) (is_active ? h : V::zero()).store(&output(time, row, unit));
   }
 };
 
@@ -91,6 +131,11 @@ struct unit_sums {
   one_lane<T> input[Step::gates] = {};
   one_lane<T> hidden[Step::gates] = {};
 };
+
+template <class T, class Step>
+SAMEBITS_DEVICE one_lane<T> gated_state_of(const unit_sums<T, Step>& sums, bool is_active, one_lane<T> h) {
+  return is_active ? Step::gated_state(sums.input, sums.hidden, h) : one_lane<T>::zero();
+}
 
 /// Sets the gates of `to` from `first_gate` on.
 template <class T, int Gates, int Rows>

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "samebits/detail/gpu/upload.cuh"
-#include "samebits/detail/recurrent/cuda/resident_layer.cuh"
+#include "samebits/detail/recurrent/cuda/hoisted_layer.cuh"
 #include "samebits/detail/recurrent/cuda/streamed_layer.cuh"
 
 namespace samebits::detail::inline SAMEBITS_BUILD::device {
@@ -38,9 +38,26 @@ struct network_scratch {
   }
 };
 
-/// `passes` is a range of the cell's weights, in device memory.
-template <class Step, class T, class Cell, class Passes>
-void run_network(queue& q, const network_shape<Cell>& shape, const Passes& passes, const network_data<T, Cell>& data) {
+/// With which calls of up to these sizes run at full speed.
+template <class Step, class T, class Cell>
+index_t ample_scratch_bytes(const char* call, const network_shape<Cell>& shape, index_t steps, index_t batch) {
+  const index_t needed = network_scratch<T>::bytes(call, shape, steps, batch);
+  const hoisted_scratch<T, Step> hoisted({shape.pass_output(), batch, steps, shape.directions}, shape.input);
+  const index_t stretch = hoisted.stretch(steps);
+  const product_size inputs = {stretch * batch, hoisted.sum_width, greatest(shape.input, shape.output())};
+  const index_t planes = least(inputs.plane_bytes<T>(), tuning::most_partial_bytes) * inputs.blocks();
+  return needed + hoisted.bytes(stretch) + (inputs.blocks() > 1 ? least(planes, tuning::most_partial_bytes) : 0);
+}
+
+struct keep_plan {
+  template <class Layers>
+  void operator()(Layers& /*layers*/) const {}
+};
+
+/// `passes` is a range of the cell's weights, in device memory. Tests and benchmarks give a `replan`.
+template <class Step, class T, class Cell, class Passes, class Replan = keep_plan>
+void run_network(queue& q, const network_shape<Cell>& shape, const Passes& passes, const network_data<T, Cell>& data,
+                 Replan replan = {}) {
   const integers_view& lengths = data.lengths;
   sequence_view<const T> input = data.input;
   q.require_on_device("input", input);
@@ -55,6 +72,8 @@ void run_network(queue& q, const network_shape<Cell>& shape, const Passes& passe
   const stream_scratch memory(q, network_scratch<T>::bytes(q.call(), shape, input.steps(), input.batch()));
   scratch_layout pieces(memory.data());
   const network_scratch<T> scratch(pieces, shape, input.steps(), input.batch());
+  hoisted_layers<T, Step> hoisted(q, {shape.pass_output(), input.batch(), input.steps(), shape.directions}, input);
+  replan(hoisted);
   upload(q, scratch.lengths, lengths.size(), [&](index_t row) { return lengths[row]; });
 
   recurrent_layer<T, Cell> layer = {{}, static_cast<int>(shape.directions)};
@@ -73,8 +92,7 @@ void run_network(queue& q, const network_shape<Cell>& shape, const Passes& passe
     for (int s = 0; s < Cell::states; ++s) layer.passes[direction].states[s] = data.states[s].step(pass);
     ++pass;
     if (direction + 1 < shape.directions) continue;
-    const resident_plan<T, Cell, Step> resident(q.limits(), layer);
-    resident.fits() ? resident.launch(q) : run_streamed<Step>(q, layer);
+    hoisted.fits() ? hoisted.run(layer) : run_streamed<Step>(q, layer);
     input = out;
   }
 }

@@ -1,262 +1,191 @@
-// A whole layer of a recurrent network in one launch, with its weights in shared memory and its states in registers.
+// All steps of a recurrent layer in one launch, with weight_hh in shared memory and the states in registers.
 //
 // A block has some units of some rows. If it has all the units, it needs no other block. Otherwise the blocks of a
-// team pass their states through global memory, and take the product with the input while that barrier completes.
+// team pass their states through a mailbox. A thread has two parts in a step. It multiplies a few lines of weights and
+// rows of states over one block of k, and then it advances one unit of one row.
 #pragma once
 
+#include "samebits/detail/gpu/mailbox.cuh"
 #include "samebits/detail/recurrent/cuda/layer.cuh"
 
 namespace samebits::detail::inline SAMEBITS_BUILD::device {
 
+/// The lines of weights and the rows of states that a thread multiplies.
+struct thread_share {
+  int lines;
+  int rows;
+};
+
 struct resident_shape {
+  /// Of a block. The units are whole packets.
   int units;
-  /// Threads for each unit, and the rows of each.
-  int slots;
-  int rows_per_thread;
+  int rows;
+  thread_share share;
   /// Blocks in a team, and teams for each direction.
   int groups;
   int teams;
-
-  SAMEBITS_HD int rows() const { return slots * rows_per_thread; }
-  /// Any beyond the slots help to copy.
-  index_t threads() const { return greatest(round_up(units * slots, warp_size), 4 * warp_size); }
 };
 
-template <class T, class Cell, class Step, int Rows>
+/// Where a block's arrays lie in shared memory, in elements.
+template <class T>
+struct resident_layout {
+  index_t lines;
+  index_t blocks;
+  index_t weight_stride;
+  index_t state_stride;
+  index_t states_at;
+  /// blocks x rows x lines.
+  index_t products_at;
+  index_t size;
+
+  SAMEBITS_HD resident_layout(const resident_shape& shape, index_t gates, index_t hidden)
+      : lines(gates * shape.units),
+        blocks(divide_up(hidden, blocked_order::depth)),
+        weight_stride(line_stride<T>(hidden)),
+        state_stride(round_up(hidden, packet_size<T>)),
+        states_at(lines * weight_stride),
+        products_at(states_at + shape.rows * state_stride),
+        size(products_at + blocks * shape.rows * lines) {}
+};
+
+template <class T, class Cell, class Step>
 class resident_block {
  public:
-  SAMEBITS_DEVICE resident_block(const layer_pass<T, Cell>& pass, const resident_shape& shape, int group)
+  SAMEBITS_DEVICE resident_block(const layer_pass<T, Cell>& pass, const resident_shape& shape, int group,
+                                 std::uint64_t* mail)
       : pass_(pass),
-
         shape_(shape),
-        input_stride_(static_cast<int>(line_stride<T>(pass.input.width()))),
-        state_stride_(static_cast<int>(line_stride<T>(pass.hidden()))),
+        layout_(shape, gates, pass.hidden()),
+        mail_(mail, shape.rows * static_cast<int>(layout_.state_stride)),
+        own_row_(thread_index() / shape.units),
         own_unit_(thread_index() % shape.units),
-        own_row_(thread_index() / shape.units * Rows),
-        unit_(group * shape.units + own_unit_),
-        computes_(own_row_ < shape.rows() && unit_ < pass.hidden()) {
-    const index_t first_unit = group * shape.units;
-    stage_lines(input_weights(), input_stride_, gates * shape.units,
-                pass.weight_lines(pass.weights.weight_ih, 0, first_unit, shape.units), 0, inputs());
-    stage_lines(state_weights(), state_stride_, gates * shape.units,
-                pass.weight_lines(pass.weights.weight_hh, 0, first_unit, shape.units), 0, hidden());
-    // The ends of the last packets.
-    for (int i = thread_index(); i < shape.rows() * state_stride_; i += block_threads()) V::zero().store(states() + i);
+        unit_(group * shape.units + own_unit_) {
+    stage_lines(at(0), static_cast<int>(layout_.weight_stride), gates * shape.units,
+                pass.weight_lines(pass.weights.weight_hh, 0, group * shape.units, shape.units), 0,
+                static_cast<int>(pass.hidden()));
+    commit_copies();
+    find_share();
+    SAMEBITS_UNROLL
+    for (int g = 0; g < gates; ++g)
+      bias_[g] = unit_ < pass.hidden() ? start_of_sum(pass.weights.bias_hh, g * pass.hidden() + unit_) : V::zero();
   }
 
   SAMEBITS_DEVICE void run(index_t first_row) {
     const index_t row = first_row + own_row_;
-    const auto owns = [&](int r) { return computes_ && row + r < pass_.batch(); };
-    V own[Rows][Cell::states];
-    for_each_state(
-        [&](int r, int s) { own[r][s] = owns(r) ? canonical(V{pass_.states[s](row + r, unit_)}) : V::zero(); });
-
-    fetch_inputs(first_row, 0);
-    for (index_t step = 0; step < pass_.input.steps(); ++step) take_step(own, first_row, step);
-
-    for_each_state([&](int r, int s) {
-      if (owns(r)) own[r][s].store(&pass_.states[s](row + r, unit_));
-    });
+    const bool owns = own_row_ < shape_.rows && row < pass_.batch() && unit_ < pass_.hidden();
+    V states[Cell::states] = {};
+    if (owns) pass_.load_states(states, row, unit_);
+    const index_t length = owns ? pass_.length_of(row) : 0;
+    await_copies<0>();
+    for (index_t step = 0; step < pass_.input.steps(); ++step) {
+      const index_t time = pass_.time_of(step);
+      const bool is_active = time < length;
+      unit_sums<T, Step> sums;
+      if (is_active) pass_.load_input_sums(sums.input, time, row, unit_);
+      multiply<0, plain_gates>(states[0], is_active, sums);
+      if constexpr (Step::gated_gates > 0)
+        multiply<plain_gates, gates>(gated_state_of(sums, is_active, states[0]), is_active, sums);
+      if (is_active) Step::advance(sums.input, sums.hidden, states);
+      if (owns) pass_.write_output(time, row, unit_, is_active, states[0]);
+    }
+    if (owns) pass_.store_states(states, row, unit_);
   }
 
  private:
   using V = one_lane<T>;
   static constexpr int gates = Step::gates;
+  static constexpr int plain_gates = gates - Step::gated_gates;
 
-  template <class Visit>
-  SAMEBITS_DEVICE static void for_each_state(Visit visit) {
-    SAMEBITS_UNROLL
-    for (int r = 0; r < Rows; ++r) {
-      SAMEBITS_UNROLL
-      for (int s = 0; s < Cell::states; ++s) visit(r, s);
+  SAMEBITS_DEVICE static T* at(index_t place) { return static_cast<T*>(shared_memory()) + static_cast<int>(place); }
+
+  SAMEBITS_DEVICE void find_share() {
+    slots_ = shape_.units / shape_.share.lines;
+    const int row_groups = shape_.rows / shape_.share.rows;
+    gate_ = thread_index() / slots_ % gates;
+    const int line = gate_ * shape_.units + thread_index() % slots_;
+    const int row = thread_index() / (slots_ * gates) % row_groups * shape_.share.rows;
+    const int block = thread_index() / (slots_ * gates * row_groups);
+    const index_t k = block * blocked_order::depth;
+    depth_ = static_cast<int>(least(pass_.hidden() - k, blocked_order::depth));
+    weights_ = static_cast<int>(line * layout_.weight_stride + k);
+    states_ = static_cast<int>(layout_.states_at + row * layout_.state_stride + k);
+    products_ = static_cast<int>(layout_.products_at + (block * shape_.rows + row) * layout_.lines + line);
+  }
+
+  template <int Lines, int Rows>
+  SAMEBITS_DEVICE void multiply_share() const {
+    line_dots<T, Lines, Rows> p;
+    p.template step<(Lines * Rows <= 4 ? 16 : 4)>(at(weights_), slots_ * static_cast<int>(layout_.weight_stride),
+                                                  at(states_), static_cast<int>(layout_.state_stride), depth_);
+    p.update([&](V value, int line, int row) {
+      value.store(at(products_ + row * layout_.lines + line * slots_));
+      return value;
+    });
+  }
+
+  /// Sets the gates from `First` to `End` of `sums.hidden`, where `state` is this thread's part of what they multiply.
+  template <int First, int End>
+  SAMEBITS_DEVICE void multiply(V state, bool is_active, unit_sums<T, Step>& sums) {
+    if (own_row_ < shape_.rows && unit_ < layout_.state_stride) {
+      const int place = own_row_ * static_cast<int>(layout_.state_stride) + unit_;
+      shape_.groups == 1 ? state.store(at(layout_.states_at + place)) : mail_.post(place, state);
     }
-  }
-
-  SAMEBITS_DEVICE int inputs() const { return static_cast<int>(pass_.input.width()); }
-  SAMEBITS_DEVICE int hidden() const { return static_cast<int>(pass_.hidden()); }
-  SAMEBITS_DEVICE T* input_weights() const { return static_cast<T*>(shared_memory()); }
-  SAMEBITS_DEVICE T* state_weights() const { return input_weights() + gates * shape_.units * input_stride_; }
-  SAMEBITS_DEVICE T* step_inputs() const { return state_weights() + gates * shape_.units * state_stride_; }
-  SAMEBITS_DEVICE T* states() const { return step_inputs() + shape_.rows() * input_stride_; }
-
-  SAMEBITS_DEVICE void fetch_inputs(index_t first_row, index_t step) const {
-    stage_lines(step_inputs(), input_stride_, shape_.rows(), pass_.input_lines(first_row, step), 0, inputs());
-    commit_copies();
-  }
-
-  template <int Gates>
-  SAMEBITS_DEVICE void multiply(line_dots<T, Gates, Rows>& sums, int first_gate, const T* weights, const T* rows,
-                                int stride, int depth) const {
-    if (computes_)
-      sums.add_resident(weights + (first_gate * shape_.units + own_unit_) * stride, shape_.units * stride,
-                        rows + own_row_ * stride, stride, depth);
-  }
-
-  template <int Gates>
-  SAMEBITS_DEVICE line_dots<T, Gates, Rows> times_states(int first_gate) const {
-    auto sums = pass_.template start_at<Gates, Rows>(pass_.weights.bias_hh, first_gate, unit_);
-    multiply(sums, first_gate, state_weights(), states(), state_stride_, hidden());
-    return sums;
-  }
-
-  /// Brings all units' `values` into `states()`. `meanwhile` may read what was fetched before, and no later code may.
-  template <class Meanwhile>
-  SAMEBITS_DEVICE void exchange(const V (&values)[Rows], int buffer, index_t first_row, Meanwhile meanwhile) const {
-    const bool alone = shape_.groups == 1;
-    grid_token token = {};
-    if (!alone) {
-      SAMEBITS_UNROLL
-      for (int r = 0; r < Rows; ++r) {
-        if (computes_ && first_row + own_row_ + r < pass_.batch())
-          values[r].store(&pass_.exchange(buffer, first_row + own_row_ + r, unit_));
-      }
-      token = arrive_at_grid();
-    }
-    await_copies<0>();
+    if (shape_.groups > 1) mail_.receive(at(layout_.states_at));
     block_barrier();
-    SAMEBITS_UNROLL
-    for (int r = 0; r < Rows; ++r) {
-      if (alone && computes_) values[r].store(states() + (own_row_ + r) * state_stride_ + own_unit_);
-    }
-    meanwhile();
-    if (!alone) {
-      wait_for_grid(token);
-      stage_lines(states(), state_stride_, shape_.rows(), pass_.exchange_lines(buffer, first_row), 0, hidden());
-      commit_copies();
-      await_copies<0>();
+    if (depth_ > 0 && gate_ >= First && gate_ < End) {
+#define SAMEBITS_TRY_SHARE(count, height) \
+  if (shape_.share.lines == (count) && shape_.share.rows == (height)) multiply_share<count, height>();
+      SAMEBITS_EACH_THREAD_SHARE(SAMEBITS_TRY_SHARE)
+#undef SAMEBITS_TRY_SHARE
     }
     block_barrier();
-  }
-
-  SAMEBITS_DEVICE void take_step(V (&own)[Rows][Cell::states], index_t first_row, index_t step) const {
-    auto from_input = pass_.template start_at<gates, Rows>(pass_.weights.bias_ih, 0, unit_);
-    index_t times[Rows];
-    V shared[Rows];
+    if (!is_active) return;
+    const T* products = at(layout_.products_at + own_row_ * layout_.lines + own_unit_);
     SAMEBITS_UNROLL
-    for (int r = 0; r < Rows; ++r) {
-      times[r] = computes_ ? pass_.time_of(first_row + own_row_ + r, step) : -1;
-      shared[r] = own[r][0];
-    }
-    exchange(shared, static_cast<int>(step % 2), first_row,
-             [&] { multiply(from_input, 0, input_weights(), step_inputs(), input_stride_, inputs()); });
-    fetch_inputs(first_row, step + 1);
-
-    constexpr int plain_gates = gates - Step::gated_gates;
-    const auto from_state = times_states<plain_gates>(0);
-    unit_sums<T, Step> sums[Rows];
-    SAMEBITS_UNROLL
-    for (int r = 0; r < Rows; ++r) {
-      take_gates(sums[r].input, 0, from_input, r);
-      take_gates(sums[r].hidden, 0, from_state, r);
-    }
-    if constexpr (Step::gated_gates > 0) {
+    for (int g = First; g < End; ++g) sums.hidden[g] = bias_[g];
+    SAMEBITS_UNROLL_BY(1)
+    for (auto left = static_cast<int>(layout_.blocks); left > 0; --left, products += shape_.rows * layout_.lines) {
       SAMEBITS_UNROLL
-      for (int r = 0; r < Rows; ++r)
-        shared[r] = times[r] < 0 ? V::zero() : Step::gated_state(sums[r].input, sums[r].hidden, own[r][0]);
-      exchange(shared, pass_.gated_states, first_row, [] {});
-      const auto from_gated_state = times_states<Step::gated_gates>(plain_gates);
-      SAMEBITS_UNROLL
-      for (int r = 0; r < Rows; ++r) take_gates(sums[r].hidden, plain_gates, from_gated_state, r);
-    }
-
-    SAMEBITS_UNROLL
-    for (int r = 0; r < Rows; ++r) {
-      if (times[r] >= 0) Step::advance(sums[r].input, sums[r].hidden, own[r]);
-      if (computes_ && first_row + own_row_ + r < pass_.batch())
-        pass_.write_output(first_row + own_row_ + r, unit_, step, times[r], own[r][0]);
+      for (int g = First; g < End; ++g)
+        sums.hidden[g] = finish(blocked_order::join(sums.hidden[g], V{products[g * shape_.units]}));
     }
   }
 
   const layer_pass<T, Cell>& pass_;
   const resident_shape& shape_;
-  int input_stride_;
-  int state_stride_;
-  /// Within the block.
-  int own_unit_;
+  resident_layout<T> layout_;
+  mailbox<T> mail_;
+  /// The unit that this thread advances. The first two are within the block.
   int own_row_;
+  int own_unit_;
   int unit_;
-  bool computes_;
+  V bias_[gates];
+  /// Its share of the product, whose lines are `slots_` apart. The last three are places in shared memory.
+  int slots_;
+  int gate_;
+  int depth_;
+  int weights_;
+  int states_;
+  int products_;
 };
 
-template <class T, class Cell, class Step, int Rows>
+template <class T, class Cell, class Step>
 struct resident_layer_kernel {
   static constexpr int most_threads = tuning::resident_layer.threads;
   static constexpr int least_blocks = tuning::resident_layer.blocks;
 
   recurrent_layer<T, Cell> layer;
   resident_shape shape;
+  std::uint64_t* mail;
+  index_t team_words;
 
   SAMEBITS_DEVICE void operator()() const {
     const int team = block_index() / shape.groups;
     const layer_pass<T, Cell>& pass = layer.passes[team / shape.teams];
-    resident_block<T, Cell, Step, Rows> block(pass, shape, block_index() % shape.groups);
-    // All blocks take the same number of rounds, since all must reach each barrier.
-    for (index_t first = 0; first < pass.batch(); first += shape.teams * shape.rows())
-      block.run(first + team % shape.teams * shape.rows());
+    resident_block<T, Cell, Step> block(pass, shape, block_index() % shape.groups, mail + team * team_words);
+    for (index_t first = team % shape.teams * shape.rows; first < pass.batch(); first += shape.teams * shape.rows)
+      block.run(first);
   }
-};
-
-template <class T, class Cell, class Step>
-class resident_plan {
- public:
-  /// Takes the shape of the fewest estimated cycles, if any fits.
-  resident_plan(const device_limits& limits, const recurrent_layer<T, Cell>& layer) : limits_(limits), layer_(layer) {
-    const index_t hidden = layer.passes[0].hidden();
-    constexpr index_t most_threads = resident_layer_kernel<T, Cell, Step, 1>::most_threads;
-    for (index_t units = 1; units < 2 * hidden && units <= most_threads; units *= 2) {
-      for (index_t slots = 1; slots * least(units, hidden) <= most_threads; slots *= 2) {
-        for (const int rows : {1, 4})
-          consider({static_cast<int>(least(units, hidden)), static_cast<int>(slots), rows, 0, 0});
-      }
-    }
-  }
-
-  bool fits() const { return cycles_ >= 0; }
-
-  void launch(const queue& q) const {
-    const launch_shape grid = {index_t{best_.groups} * best_.teams * layer_.directions, best_.threads(),
-                               shared_bytes(best_), best_.groups > 1};
-    best_.rows_per_thread == 1 ? q.launch(resident_layer_kernel<T, Cell, Step, 1>{layer_, best_}, grid)
-                               : q.launch(resident_layer_kernel<T, Cell, Step, 4>{layer_, best_}, grid);
-  }
-
- private:
-  static constexpr index_t gates = Step::gates;
-
-  index_t line_size() const {
-    return line_stride<T>(layer_.passes[0].input.width()) + line_stride<T>(layer_.passes[0].hidden());
-  }
-  index_t shared_bytes(const resident_shape& shape) const {
-    return (gates * shape.units + shape.rows()) * line_size() * size_of<T>;
-  }
-
-  void consider(resident_shape shape) {
-    const layer_pass<T, Cell>& pass = layer_.passes[0];
-    if (line_size() > limits_.shared_bytes || shared_bytes(shape) > limits_.shared_bytes) return;
-    const index_t groups = divide_up(pass.hidden(), shape.units);
-    // One block for each processor, which is sure to be resident.
-    const index_t room = least(limits_.processors, limits_.most_blocks) / (groups * layer_.directions);
-    if (room == 0 || (groups > 1 && !limits_.cooperative)) return;
-    shape.groups = static_cast<int>(groups);
-    shape.teams = static_cast<int>(least(room, divide_up(pass.batch(), shape.rows())));
-    // For each packet of k: the cycles of shared memory, or those of the busiest of four schedulers.
-    const index_t warps = divide_up(shape.units * shape.slots, warp_size);
-    const index_t rows = shape.rows_per_thread;
-    const index_t per_packet = greatest(warps * (gates * (shape.units <= 8 ? 2 : 4) + 2 * rows),
-                                        divide_up(warps, 4) * (gates * rows * packet_size<T> + gates + rows));
-    const index_t per_step = line_size() / packet_size<T> * per_packet + rows * tuning::gate_cycles +
-                             (groups > 1 ? tuning::grid_exchange_cycles : 0);
-    const index_t rounds = divide_up(pass.batch(), index_t{shape.teams} * shape.rows());
-    const index_t cycles = least(rounds * pass.input.steps(), index_t{1} << 30) * per_step + shared_bytes(shape) / 32;
-    if (fits() && cycles >= cycles_) return;
-    best_ = shape;
-    cycles_ = cycles;
-  }
-
-  const device_limits& limits_;
-  const recurrent_layer<T, Cell>& layer_;
-  resident_shape best_ = {};
-  index_t cycles_ = -1;
 };
 
 }  // namespace samebits::detail::inline SAMEBITS_BUILD::device

@@ -1,4 +1,4 @@
-// One step of a recurrent layer in one launch, for weights that do not fit on the chip: both products and the gates.
+// One step of a recurrent layer in one launch, for a workspace with no room for its sums: both products and the gates.
 //
 // Where some gates multiply a gated state, that of every unit is needed first, and takes a launch of its own.
 #pragma once
@@ -46,7 +46,7 @@ struct streamed_layer_kernel {
     const auto before = static_cast<int>(step % 2);
     auto from_input = pass.template start_at<gates, rows>(pass.weights.bias_ih, first_gate, unit);
     lines::add(from_input, pass.weight_lines(pass.weights.weight_ih, first_gate, first_unit, warp_size),
-               pass.input_lines(first_row, step), pass.input.width());
+               pass.input_lines(first_row, pass.time_of(step)), pass.input.width());
     const auto add_states = [&](auto& sums, int from_gate, int buffer) {
       lines::add(sums, pass.weight_lines(pass.weights.weight_hh, from_gate, first_unit, warp_size),
                  pass.exchange_lines(buffer, first_row), pass.hidden());
@@ -76,20 +76,18 @@ struct streamed_layer_kernel {
   SAMEBITS_DEVICE void finish_unit(const layer_pass<T, Cell>& pass, const unit_sums<T, Step>& sums, index_t row,
                                    index_t unit) const {
     const auto before = static_cast<int>(step % 2);
-    const index_t time = pass.time_of(row, step);
+    const index_t time = pass.time_of(step);
+    const bool is_active = pass.is_active(row, time);
     V states[Cell::states] = {{pass.exchange(before, row, unit)}};
     if constexpr (Part == step_part::gated_states) {
-      (time < 0 ? V::zero() : Step::gated_state(sums.input, sums.hidden, states[0]))
-          .store(&pass.exchange(pass.gated_states, row, unit));
+      gated_state_of(sums, is_active, states[0]).store(&pass.exchange(pass.gated_states, row, unit));
     } else {
-      SAMEBITS_UNROLL
-      for (int s = 1; s < Cell::states; ++s) states[s] = canonical(V{pass.states[s](row, unit)});
-      if (time >= 0) Step::advance(sums.input, sums.hidden, states);
+      pass.load_states(states, row, unit, 1);
+      if (is_active) Step::advance(sums.input, sums.hidden, states);
       states[0].store(step + 1 < pass.input.steps() ? &pass.exchange(1 - before, row, unit)
                                                     : &pass.states[0](row, unit));
-      SAMEBITS_UNROLL
-      for (int s = 1; s < Cell::states; ++s) states[s].store(&pass.states[s](row, unit));
-      pass.write_output(row, unit, step, time, states[0]);
+      pass.store_states(states, row, unit, 1);
+      pass.write_output(time, row, unit, is_active, states[0]);
     }
   }
 };

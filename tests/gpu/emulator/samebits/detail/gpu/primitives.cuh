@@ -31,13 +31,9 @@ inline void block_barrier(std::source_location place = std::source_location::cur
 }
 inline void warp_barrier() { emulator::trade_in_warp(0); }
 
-using grid_token = int;
-inline grid_token arrive_at_grid(std::source_location place = std::source_location::current()) {
-  return emulator::arrive_at_grid(place);
-}
-inline void wait_for_grid(grid_token token, std::source_location place = std::source_location::current()) {
-  emulator::wait_for_grid(token, place);
-}
+using emulator::let_others_post;
+using emulator::post_word;
+inline std::uint64_t posted_word(const std::uint64_t* from) { return *from; }
 
 inline unsigned word_of_lane(unsigned word, int lane) { return emulator::trade_in_warp(word)[lane & 31]; }
 
@@ -55,6 +51,10 @@ inline void atomic_or(std::int64_t* to, std::int64_t value) { *to |= value; }
 template <int Bytes>
 void copy_async(void* to, const void* from, int valid_bytes = Bytes) {
   emulator::start_copy(to, from, Bytes, valid_bytes);
+}
+template <int Bytes>
+void copy_async_if(bool exists, void* to, const void* from) {
+  copy_async<Bytes>(to, from, exists ? Bytes : 0);
 }
 using emulator::commit_copies;
 template <int Pending>
