@@ -3,5 +3,6 @@
 #include "emulator_cases.cuh"
 #include "habits_cases.cuh"
 #include "memory_cases.cuh"
+#include "plan_cases.cuh"
 #include "release_cases.cuh"
 #include "runtime_cases.cuh"

@@ -5,6 +5,7 @@
 #include <map>
 
 #include "habits_cases.cuh"
+#include "plan_cases.cuh"
 #include "recurrent/second_cell.hpp"
 
 namespace test {
@@ -20,32 +21,34 @@ inline auto count_named(const std::vector<std::string>& launches, const std::str
   return std::ranges::count_if(launches, [&](const std::string& each) { return each.find(name) != std::string::npos; });
 }
 
-TEST_CASE("a GRU is one launch a layer if its weights fit on the chip, and else one a step") {
+TEST_CASE("the steps of a GRU are one launch a layer if its weights fit on the chip") {
   for (const index_t hidden : {2, 256}) {
     const auto launches =
         launches_of(problems::gru_of<float>(1, {256, hidden, 2, 3, 32}, sb::reset::after), whole_device);
     CHECK(count_named(launches, "resident_layer") == 2);
-    CHECK(count_named(launches, "upload") + 2 == std::ssize(launches));
   }
   CHECK(count_named(launches_of(problems::gru_of<float>(1, {8, 100, 1, 5, 3}, sb::reset::after), one_processor),
-                    "streamed_layer") == 5);
+                    "gates_kernel") == 5);
 }
 
-TEST_CASE("both recurrent kernels run a cell with other gates and two states") {
+TEST_CASE("all recurrent kernels run a cell with other gates and two states") {
   // Streaming four gates takes 77 KiB.
   gpu_setup roomier = one_processor;
   roomier.most.shared_bytes = 80 * 1024;
   for (const auto& [hidden, setup, kernel] : {std::tuple(9, whole_device, "resident_layer"),
                                               {70, six_processors, "resident_layer"},
+                                              {70, one_processor, "gates_kernel"},
                                               {70, roomier, "streamed_layer"}}) {
     second_problem<float> expected(hidden);
     expected.run_in_plain_loops();
     second_problem<float> found(hidden);
     const auto host = found.views();
     mirror on(setup);
-    auto q = sb::detail::gpu_access::queue("second cell", on.ctx);
+    sb::gpu::workspace least(
+        device::network_scratch<float>::bytes("second cell", found.shape, host.input.steps(), host.input.batch()));
+    auto q = sb::detail::gpu_access::queue("second cell", on.ctx, kernel[0] == 's' ? &least : nullptr);
     emulator::runtime().launches.clear();
-    sb::detail::device::run_network<second_formula, float>(
+    device::run_network<second_formula, float>(
         q, found.shape, on.layers(found.passes),
         {on(host.input), {on(host.states[0]), on(host.states[1])}, on(host.output), host.lengths});
     on.fetch();
@@ -58,10 +61,9 @@ TEST_CASE("a product's shape chooses its tile") {
   const auto uses = [](index_t m, index_t n, index_t k, const gpu_setup& setup, const std::string& kernel) {
     return count_named(launches_of(problems::product<float>(3, m, n, k, sb::blocked), setup), kernel) == 1;
   };
-  CHECK(uses(200, 200, 20, one_processor, "Li128ELi128E"));
-  CHECK(uses(200, 200, 20, whole_device, "Li64ELi64E"));
-  CHECK(uses(200, 16, 20, whole_device, "Li16ELi64E"));
-  CHECK(uses(1, 200, 20, whole_device, "Li4ELi128E"));
+  CHECK(uses(256, 256, 60, one_processor, "shapeILi128E"));
+  CHECK(!uses(256, 256, 60, whole_device, "shapeILi128E"));
+  CHECK(uses(600, 16, 60, one_processor, "shapeILi16E"));
   CHECK(uses(4, 4, 3000, whole_device, "join_kernel"));
 }
 
@@ -106,7 +108,7 @@ TEST_CASE("no device, or another one, is an error") {
   emulator::runtime() = {};
 }
 
-TEST_CASE("removing any barrier of a block or a grid gives wrong bits") {
+TEST_CASE("removing any barrier gives wrong bits") {
   std::vector<std::function<bool()>> checks;
   const auto add = [&](auto work, gpu_setup setup) {
     for (setup.order = 0; setup.order < 2; ++setup.order)

@@ -3,6 +3,7 @@
 #include "bits_cases.cuh"
 #include "habits_cases.cuh"
 #include "memory_cases.cuh"
+#include "plan_cases.cuh"
 #include "release_cases.cuh"
 
 namespace {

@@ -72,7 +72,7 @@ SAMEBITS_PER_BUILD void col_sums(const context& ctx, detail::matrix_in<detail::v
 template <detail::real T, detail::sum_method Method = pairwise_t>
 SAMEBITS_PER_BUILD void mean(const context& ctx, detail::vector_in<T> x, T* result, Method method = pairwise) {
   auto q = detail::device::queue_for_total("mean", ctx, x, result);
-  detail::device::find_mean(q, method, x, result);
+  detail::device::find_means<Method, T>(q, method, detail::as_row(x), {result, 1, 1});
 }
 
 template <detail::real T, detail::sum_method Method>
@@ -80,7 +80,7 @@ SAMEBITS_PER_BUILD void variance(const context& ctx, detail::vector_in<T> x, T* 
                                  variance_options options = {}) {
   detail::check_variance_options(options);
   auto q = detail::device::queue_for_total("variance", ctx, x, result);
-  detail::device::find_variance(q, method, x, options.correction, result);
+  detail::device::find_variances<Method, T>(q, method, detail::as_row(x), options.correction, {result, 1, 1});
 }
 
 template <detail::real T>
@@ -91,7 +91,7 @@ SAMEBITS_PER_BUILD void variance(const context& ctx, detail::vector_in<T> x, T* 
 template <detail::real T, detail::sum_method Method = pairwise_t>
 SAMEBITS_PER_BUILD void norm2(const context& ctx, detail::vector_in<T> x, T* result, Method method = pairwise) {
   auto q = detail::device::queue_for_total("norm2", ctx, x, result);
-  detail::device::find_norm(q, method, x, result);
+  detail::device::find_norms<Method, T>(q, method, detail::as_row(x), {result, 1, 1});
 }
 
 SAMEBITS_REFUSE_MIXED_TYPES(sum)

@@ -18,6 +18,30 @@ struct elementwise_input {
   }
 };
 
+struct element_place {
+  index_t t;
+  index_t i;
+  index_t j;
+
+  template <class T>
+  SAMEBITS_HD static element_place of(index_t place, const sequence_view<T>& in) {
+    const index_t row = place / in.width();
+    const index_t t = row / in.batch();
+    return {t, row - t * in.batch(), place - row * in.width()};
+  }
+
+  /// Carrying is much cheaper than the divisions of `of`.
+  template <class T>
+  SAMEBITS_DEVICE void advance(const element_place& by, const sequence_view<T>& in) {
+    const bool ends_row = j + by.j >= in.width();
+    j += by.j - (ends_row ? in.width() : 0);
+    i += by.i + (ends_row ? 1 : 0);
+    const bool ends_step = i >= in.batch();
+    i -= ends_step ? in.batch() : 0;
+    t += by.t + (ends_step ? 1 : 0);
+  }
+};
+
 template <class Formula, class T, int Inputs>
 struct elementwise_kernel {
   static constexpr int most_threads = tuning::elementwise.threads;
@@ -29,13 +53,21 @@ struct elementwise_kernel {
   sequence_view<T> out;
   /// Every view is one run.
   bool flat;
+  /// From one of a thread's elements to its next.
+  element_place stride;
 
   SAMEBITS_DEVICE void operator()() const {
     const index_t size = out.steps() * out.batch() * out.width();
     constexpr index_t per_block = index_t{batch} * most_threads;
     for (index_t first = block_index() * per_block; first < size; first += grid_blocks() * per_block) {
-      const bool whole = flat && first + per_block <= size;
-      whole ? run_flat(first) : run_anywhere(first, least(first + per_block, size));
+      V x[batch][Inputs];
+      T* to[batch];
+      flat&& first + per_block <= size ? load_flat(x, to, first + thread_index())
+                                       : load_anywhere(x, to, first + thread_index());
+      SAMEBITS_UNROLL
+      for (int e = 0; e < batch; ++e) {
+        if (to[e] != nullptr) apply(x[e]).store(to[e]);
+      }
     }
   }
 
@@ -52,30 +84,22 @@ struct elementwise_kernel {
     }
   }
 
-  SAMEBITS_DEVICE void load(V (&x)[Inputs], index_t t, index_t i, index_t j) const {
+  /// Returns where the result goes.
+  SAMEBITS_DEVICE T* load(V (&x)[Inputs], const element_place& at) const {
     SAMEBITS_UNROLL
-    for (int n = 0; n < Inputs; ++n) x[n] = in[n].at(t, i, j);
+    for (int n = 0; n < Inputs; ++n) x[n] = in[n].at(at.t, at.i, at.j);
+    return &out(at.t, at.i, at.j);
   }
 
-  SAMEBITS_DEVICE void run_flat(index_t first) const {
-    V x[batch][Inputs];
+  SAMEBITS_DEVICE void load_flat(V (&x)[batch][Inputs], T* (&to)[batch], index_t first) const {
     SAMEBITS_UNROLL
-    for (int e = 0; e < batch; ++e) load(x[e], 0, 0, first + thread_index() + e * most_threads);
-    SAMEBITS_UNROLL
-    for (int e = 0; e < batch; ++e) apply(x[e]).store(&out(0, 0, first + thread_index() + e * most_threads));
+    for (int e = 0; e < batch; ++e) to[e] = load(x[e], {0, 0, first + e * most_threads});
   }
 
-  SAMEBITS_DEVICE void run_anywhere(index_t first, index_t end) const {
-    SAMEBITS_UNROLL_BY(1)
-    for (index_t place = first + thread_index(); place < end; place += most_threads) {
-      const index_t row = place / out.width();
-      const index_t t = row / out.batch();
-      const index_t i = row - t * out.batch();
-      const index_t j = place - row * out.width();
-      V x[Inputs];
-      load(x, t, i, j);
-      apply(x).store(&out(t, i, j));
-    }
+  SAMEBITS_DEVICE void load_anywhere(V (&x)[batch][Inputs], T* (&to)[batch], index_t first) const {
+    auto at = element_place::of(first, out);
+    SAMEBITS_UNROLL
+    for (int e = 0; e < batch; ++e, at.advance(stride, out)) to[e] = at.t < out.steps() ? load(x[e], at) : nullptr;
   }
 };
 
@@ -83,9 +107,10 @@ struct elementwise_kernel {
 template <class Formula, class T, class... Sources>
 void map_elements(const queue& q, const sequence_view<T>& out, const Sources&... in) {
   using kernel = elementwise_kernel<Formula, T, sizeof...(in)>;
+  if (out.empty()) return;
   const bool flat = is_one_run(out) && (is_one_run(in.view) && ...);
   q.launch(
-      kernel{{in...}, out, flat},
+      kernel{{in...}, out, flat, element_place::of(kernel::most_threads, out)},
       {divide_up(out.steps() * out.batch() * out.width(), kernel::batch * kernel::most_threads), kernel::most_threads});
 }
 

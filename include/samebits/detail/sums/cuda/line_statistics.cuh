@@ -1,4 +1,4 @@
-// Variance and norm, from sums that stay on the device.
+// The mean, variance and norm of each row of a matrix, from sums that stay on the device.
 #pragma once
 
 #include "samebits/detail/sums/cuda/exact_sums.cuh"
@@ -6,66 +6,83 @@
 
 namespace samebits::detail::inline SAMEBITS_BUILD::device {
 
-struct one_thread {
-  static constexpr int most_threads = 1;
+/// A thread finishes one row.
+struct thread_per_row {
+  static constexpr int most_threads = tuning::join_of_blocks.threads;
   static constexpr int least_blocks = 1;
+
+  static launch_shape shape_for(index_t rows) { return {divide_up(rows, most_threads), least(rows, most_threads)}; }
+
+  template <class Visit>
+  SAMEBITS_DEVICE static void for_each(index_t rows, Visit visit) {
+    for (index_t i = index_t{block_index()} * most_threads + thread_index(); i < rows;
+         i += index_t{grid_blocks()} * most_threads)
+      visit(i);
+  }
 };
 
 template <class T>
-struct variance_kernel : one_thread {
+struct variance_kernel : thread_per_row {
   const T* deviations;
   const T* squares;
   index_t count;
   index_t correction;
-  T* result;
+  vector_view<T> out;
 
   SAMEBITS_DEVICE void operator()() const {
     using V = one_lane<T>;
-    statistics::variance(V{*deviations}, V{*squares}, statistics::count_of<V>(count),
-                         statistics::count_of<V>(count - correction))
-        .store(result);
+    for_each(out.size(), [&](index_t i) {
+      statistics::variance(V{deviations[i]}, V{squares[i]}, statistics::count_of<V>(count),
+                           statistics::count_of<V>(count - correction))
+          .store(&out[i]);
+    });
   }
 };
 
 template <class T>
-struct norm_kernel : one_thread {
+struct norm_kernel : thread_per_row {
   const T* unscaled_squares;
   const T* scaled_squares;
-  T* result;
+  vector_view<T> out;
 
   SAMEBITS_DEVICE void operator()() const {
     using V = one_lane<T>;
-    const int rescaling = statistics::norm_rescaling(*unscaled_squares);
-    statistics::norm(V{rescaling == 0 ? *unscaled_squares : *scaled_squares}, V{power_of_two<T>(-rescaling)})
-        .store(result);
+    for_each(out.size(), [&](index_t i) {
+      const int rescaling = statistics::norm_rescaling(unscaled_squares[i]);
+      statistics::norm(V{rescaling == 0 ? unscaled_squares[i] : scaled_squares[i]}, V{power_of_two<T>(-rescaling)})
+          .store(&out[i]);
+    });
   }
 };
 
 template <class Method, class T>
-void find_mean(queue& q, Method method, const vector_view<const T>& x, T* result) {
-  sum_lines(q, method, value_source<T>{as_row(x)}, {{result, 1, 1}, x.size()});
+void find_means(queue& q, Method method, const matrix_view<const T>& x, const vector_view<T>& out) {
+  sum_lines(q, method, value_source<T>{x}, {out, x.cols()});
 }
 
 template <class Method, class T>
-void find_variance(queue& q, Method method, const vector_view<const T>& x, index_t correction, T* result) {
-  const stream_scratch scratch(q, 3 * size_of<T>);
-  T* const mean = scratch.data<T>();
-  T* const deviations = mean + 1;
-  T* const squares = mean + 2;
-  find_mean(q, method, x, mean);
-  sum_lines(q, method, adjusted_source<T, false>{x, mean, nullptr}, {{deviations, 1, 1}});
-  sum_lines(q, method, adjusted_source<T, true>{x, mean, nullptr}, {{squares, 1, 1}});
-  q.launch(variance_kernel<T>{{}, deviations, squares, x.size(), correction, result}, {1, 1});
+void find_variances(queue& q, Method method, const matrix_view<const T>& x, index_t correction,
+                    const vector_view<T>& out) {
+  const index_t rows = x.rows();
+  const stream_scratch scratch(q, 3 * rows * size_of<T>);
+  T* const means = scratch.data<T>();
+  T* const deviations = means + rows;
+  T* const squares = deviations + rows;
+  find_means<Method, T>(q, method, x, {means, rows, 1});
+  sum_lines(q, method, adjusted_source<T, false>{x, means, nullptr}, {{deviations, rows, 1}});
+  sum_lines(q, method, adjusted_source<T, true>{x, means, nullptr}, {{squares, rows, 1}});
+  q.launch(variance_kernel<T>{{}, deviations, squares, x.cols(), correction, out}, thread_per_row::shape_for(rows));
 }
 
 template <class Method, class T>
-void find_norm(queue& q, Method method, const vector_view<const T>& x, T* result) {
-  const stream_scratch scratch(q, 2 * size_of<T>);
+void find_norms(queue& q, Method method, const matrix_view<const T>& x, const vector_view<T>& out) {
+  const index_t rows = x.rows();
+  const stream_scratch scratch(q, 2 * rows * size_of<T>);
   T* const unscaled = scratch.data<T>();
-  T* const scaled = unscaled + 1;
-  sum_lines(q, method, product_source<T>{as_row(x), as_row(x)}, {{unscaled, 1, 1}});
-  sum_lines(q, method, adjusted_source<T, true>{x, nullptr, unscaled}, {{scaled, 1, 1}});
-  q.launch(norm_kernel<T>{{}, unscaled, scaled, result}, {1, 1});
+  T* const scaled = unscaled + rows;
+  sum_lines(q, method, product_source<T>{x, x, true}, {{unscaled, rows, 1}});
+  sum_lines(q, method, adjusted_source<T, true>{x, nullptr, unscaled}, {{scaled, rows, 1}});
+  q.launch(norm_kernel<T>{{}, unscaled, scaled, out}, thread_per_row::shape_for(rows));
 }
 
 }  // namespace samebits::detail::inline SAMEBITS_BUILD::device

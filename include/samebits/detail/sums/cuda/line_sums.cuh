@@ -1,8 +1,7 @@
 // The kernels and the driver of `pairwise` and `kahan` sums of one or many lines.
 #pragma once
 
-#include "samebits/detail/sums/cuda/ordered_sum.cuh"
-#include "samebits/detail/sums/cuda/terms.cuh"
+#include "samebits/detail/sums/cuda/column_sums.cuh"
 
 namespace samebits::detail::inline SAMEBITS_BUILD::device {
 
@@ -63,24 +62,48 @@ struct ordered_roots_kernel {
   }
 };
 
+/// Cuts each line into about `wanted` aligned subtrees of at least `least_share` blocks. `launch(share, shares,
+/// subtrees)` sums them, and writes the results itself if a line has just one.
+template <class Method, class T, class Launch>
+void sum_in_shares(queue& q, index_t blocks, index_t wanted, index_t least_share, const sum_sink<T>& sink,
+                   Launch launch) {
+  using partial = typename warp_sums<Method, T>::partial;
+  const index_t share = greatest(power_of_two_from(divide_up(blocks, greatest(wanted, 1))), least_share);
+  const index_t shares = divide_up(blocks, share);
+  const stream_scratch scratch(q, shares == 1 ? 0 : sink.out.size() * shares * size_of<partial>);
+  launch(share * sum_block, shares, scratch.data<partial>());
+  if (shares == 1) return;
+  const warp_group joiners = warp_group::for_pieces(divide_up(shares, warp_size));
+  q.launch(ordered_roots_kernel<Method, T>{scratch.data<partial>(), shares, sink, joiners},
+           joiners.shape_for(sink.out.size()));
+}
+
 template <class Method, class Source>
 void sum_lines(queue& q, Method /*method*/, const Source& source, const sum_sink<typename Source::element>& sink) {
-  using kernel = ordered_shares_kernel<Method, Source>;
-  using partial = typename kernel::sums::partial;
+  using T = typename Source::element;
   const index_t lines = source.lines();
   if (lines == 0) return;
   const index_t blocks = greatest(divide_up(source.length(), sum_block), 1);
-  const index_t wanted = greatest(q.limits().processors * tuning::ordered_sum_blocks / lines, 1);
+  const index_t processors = q.limits().processors;
+  if constexpr (std::same_as<Source, value_source<T>>) {
+    using kernel = column_shares_kernel<Method, T>;
+    const matrix_view<const T>& values = source.values;
+    const index_t groups = divide_up(lines, kernel::block_lines);
+    const bool are_side_by_side =
+        lines >= kernel::warp_lines && absolute(values.row_step()) < absolute(values.col_step());
+    if (are_side_by_side && 2 * groups * blocks >= processors) {
+      const index_t wanted = processors * tuning::column_sum_blocks / groups;
+      return sum_in_shares<Method>(q, blocks, wanted, 1, sink, [&](index_t share, index_t shares, auto* subtrees) {
+        q.launch(kernel{values, sink, share, shares, subtrees}, {groups * shares, kernel::most_threads});
+      });
+    }
+  }
+  using kernel = ordered_shares_kernel<Method, Source>;
   const warp_group team = warp_group::for_pieces(blocks, kernel::most_warps);
-  const index_t share = greatest(power_of_two_from(divide_up(blocks, wanted)), team.warps);
-  const index_t shares = divide_up(blocks, share);
-  const stream_scratch scratch(q, shares == 1 ? 0 : lines * shares * size_of<partial>);
-  q.launch(kernel{source, sink, team, share * sum_block, shares, scratch.data<partial>()},
-           team.shape_for(lines * shares));
-  if (shares == 1) return;
-  const warp_group joiners = warp_group::for_pieces(divide_up(shares, warp_size));
-  q.launch(ordered_roots_kernel<Method, typename Source::element>{scratch.data<partial>(), shares, sink, joiners},
-           joiners.shape_for(lines));
+  sum_in_shares<Method>(q, blocks, processors * tuning::ordered_sum_blocks / lines, team.warps, sink,
+                        [&](index_t share, index_t shares, auto* subtrees) {
+                          q.launch(kernel{source, sink, team, share, shares, subtrees}, team.shape_for(lines * shares));
+                        });
 }
 
 }  // namespace samebits::detail::inline SAMEBITS_BUILD::device

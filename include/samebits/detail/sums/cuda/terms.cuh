@@ -42,13 +42,14 @@ struct value_source {
   SAMEBITS_DEVICE terms line(index_t i) const { return {row_of(values, i)}; }
 };
 
-/// Each row of `a` times each row of `b`.
+/// Each row of `a` times each row of `b` or, if `paired`, times the same row of `b`.
 template <class T>
 struct product_source {
   using element = T;
   static constexpr bool has_products = true;
   matrix_view<const T> a;
   matrix_view<const T> b;
+  bool paired = false;
 
   struct terms {
     vector_view<const T> x;
@@ -56,17 +57,19 @@ struct product_source {
     SAMEBITS_DEVICE index_t size() const { return x.size(); }
     SAMEBITS_DEVICE term<T> operator[](index_t k) const { return {{x[k]}, {y[k]}}; }
   };
-  SAMEBITS_HD index_t lines() const { return a.rows() * b.rows(); }
+  SAMEBITS_HD index_t lines() const { return paired ? a.rows() : a.rows() * b.rows(); }
   SAMEBITS_HD index_t length() const { return a.cols(); }
-  SAMEBITS_DEVICE terms line(index_t i) const { return {row_of(a, i / b.rows()), row_of(b, i % b.rows())}; }
+  SAMEBITS_DEVICE terms line(index_t i) const {
+    return {row_of(a, paired ? i : i / b.rows()), row_of(b, paired ? i : i % b.rows())};
+  }
 };
 
-/// One line of x - mean, or of x rescaled for a norm; or their squares. Earlier launches leave the two scalars.
+/// Rows of x - mean, or of x rescaled for a norm; or their squares. Earlier launches leave a scalar for each row.
 template <class T, bool Squares>
 struct adjusted_source {
   using element = T;
   static constexpr bool has_products = Squares;
-  vector_view<const T> values;
+  matrix_view<const T> values;
   const T* mean;
   /// Instead of `mean`. If it calls for no rescaling, there are no terms.
   const T* unscaled_squares;
@@ -81,12 +84,13 @@ struct adjusted_source {
       return {adjusted, adjusted};
     }
   };
-  SAMEBITS_HD index_t lines() const { return 1; }
-  SAMEBITS_HD index_t length() const { return values.size(); }
-  SAMEBITS_DEVICE terms line(index_t /*i*/) const {
-    if (mean != nullptr) return {values, {1}, negated(one_lane<T>{*mean})};
-    const int rescaling = statistics::norm_rescaling(*unscaled_squares);
-    return {{values.data(), rescaling == 0 ? 0 : values.size(), values.step()}, {power_of_two<T>(rescaling)}, {}};
+  SAMEBITS_HD index_t lines() const { return values.rows(); }
+  SAMEBITS_HD index_t length() const { return values.cols(); }
+  SAMEBITS_DEVICE terms line(index_t i) const {
+    const vector_view<const T> x = row_of(values, i);
+    if (mean != nullptr) return {x, {1}, negated(one_lane<T>{mean[i]})};
+    const int rescaling = statistics::norm_rescaling(unscaled_squares[i]);
+    return {{x.data(), rescaling == 0 ? 0 : x.size(), x.step()}, {power_of_two<T>(rescaling)}, {}};
   }
 };
 
