@@ -1,6 +1,8 @@
 find_package(CUDAToolkit REQUIRED)
 add_executable(gpu_peers peers.cu)
 target_link_libraries(gpu_peers PRIVATE samebits_headers)
+add_executable(gpu_sweep EXCLUDE_FROM_ALL sweep.cu)
+target_link_libraries(gpu_sweep PRIVATE samebits_headers)
 
 # The report says which rows are missing for want of a library.
 if(TARGET CUDA::cublas)

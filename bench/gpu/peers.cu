@@ -6,6 +6,7 @@
 #include <cub/device/device_reduce.cuh>
 #include <samebits/cuda.cuh>
 
+#include "gru_problem.cuh"
 #include "race.cuh"
 #if defined(HAS_CUDNN)
 #include "cudnn_gru.cuh"
@@ -64,57 +65,48 @@ void time_sums(bench::race& race, const sb::gpu::context& ctx) {
 }
 
 #if defined(HAS_CUDNN)
-void time_gru(bench::race& race, const sb::gpu::context& ctx, int input, int hidden, int steps, int batch,
-              double target) {
-  const device_array<float> weight_ih(3 * hidden * input, 4, -0.06F, 0.06F);
-  const device_array<float> weight_hh(3 * hidden * hidden, 5, -0.06F, 0.06F);
-  const device_array<float> biases(6 * hidden, 6, -0.06F, 0.06F);
-  const sb::gru_weights<float> weights = {
-      sb::row_major(weight_ih.data(), 3 * hidden, input), sb::row_major(weight_hh.data(), 3 * hidden, hidden),
-      sb::strided(biases.data(), 3 * hidden, 1), sb::strided(biases.data() + 3 * hidden, 3 * hidden, 1)};
-  const device_array<float> x(steps * batch * input, 7, -1, 1);
-  const device_array<float> state(batch * hidden);
-  const device_array<float> ours(steps * batch * hidden);
-  const device_array<float> theirs(steps * batch * hidden);
-  std::vector<bench::task> ways = {
-      bench::cudnn_gru(CUDNN_RNN_ALGO_STANDARD, weights, steps, batch, x.data(), theirs.data())};
+void time_gru(bench::race& race, const sb::gpu::context& ctx, const bench::gru_problem& problem, double target) {
+  const device_array<float> theirs(problem.steps * problem.batch * problem.hidden);
+  const auto by = [&](cudnnRNNAlgo_t algorithm) {
+    return bench::cudnn_gru(algorithm, problem.weights(), problem.steps, problem.batch, problem.x.data(),
+                            theirs.data());
+  };
+  std::vector<bench::task> ways = {by(CUDNN_RNN_ALGO_STANDARD)};
   for (const cudnnRNNAlgo_t algorithm : {CUDNN_RNN_ALGO_PERSIST_STATIC, CUDNN_RNN_ALGO_PERSIST_STATIC_SMALL_H}) {
     try {
-      ways.push_back(bench::cudnn_gru(algorithm, weights, steps, batch, x.data(), theirs.data()));
+      ways.push_back(by(algorithm));
     } catch (const std::runtime_error&) {
-      std::fprintf(stderr, "cuDNN's algorithm %d does not take hidden size %d\n", algorithm, hidden);
+      std::fprintf(stderr, "cuDNN's algorithm %d does not take hidden size %d\n", algorithm, problem.hidden);
     }
   }
-  const sb::gpu::gru<float> net(ctx, weights);
-  const auto forward = [&] {
-    CHECKED(cudaMemsetAsync(state.data(), 0, state.bytes()));
-    net(ctx, sb::time_major(x.data(), steps, batch, input), sb::time_major(state.data(), 1, batch, hidden),
-        sb::time_major(ours.data(), steps, batch, hidden));
-  };
-  race.run("GRU " + to_string(input) + " to " + to_string(hidden) + ", " + to_string(steps) + " steps, batch " +
-               to_string(batch),
-           target, forward, ours, "cuDNN", ways, theirs);
+  const sb::gpu::gru<float> net(ctx, problem.weights());
+  race.run(
+      problem.name(), target, [&] { net(ctx, problem.inputs(), problem.cleared_state(), problem.outputs()); },
+      problem.y, "cuDNN", ways, theirs);
 }
 #endif
 
 void time_all(bool once) {
-  sb::gpu::workspace space(std::int64_t{32} << 20);
+  sb::gpu::workspace space(std::int64_t{128} << 20);
   const sb::gpu::context ctx({.scratch = &space});
   cudaDeviceProp properties = {};
   CHECKED(cudaGetDeviceProperties(&properties, ctx.device()));
   std::printf("%s. Speed is the peer's time over ours: medians of interleaved rounds.\n\n", properties.name);
   bench::race race(once);
 #if defined(HAS_CUBLAS)
-  for (const int side : {256, 1024, 4096}) time_product(race, ctx, side, side, side, false, side == 4096 ? 0.85 : 0);
-  for (const int rows : {1, 16, 64}) time_product(race, ctx, rows, 4096, 4096, true, 0);
+  for (const auto [side, target] : {std::pair(256, 0.0), {1024, 0.8}, {2048, 0.0}, {4096, 0.9}})
+    time_product(race, ctx, side, side, side, false, target);
+  for (const int rows : {1, 16, 64, 512}) time_product(race, ctx, rows, 4096, 4096, true, 0);
   time_product(race, ctx, 64, 64, 1 << 16, false, 0);
 #endif
   time_sums(race, ctx);
 #if defined(HAS_CUDNN)
-  time_gru(race, ctx, 256, 2, 10, 32, 2);
-  time_gru(race, ctx, 256, 256, 50, 32, 1);
-  time_gru(race, ctx, 256, 256, 50, 1, 0);
-  time_gru(race, ctx, 2048, 2048, 20, 32, 0);
+  time_gru(race, ctx, {256, 2, 10, 32}, 2);
+  time_gru(race, ctx, {256, 256, 50, 32}, 1);
+  time_gru(race, ctx, {256, 256, 50, 1}, 0);
+  time_gru(race, ctx, {512, 512, 50, 32}, 0);
+  time_gru(race, ctx, {1024, 1024, 50, 64}, 0.8);
+  time_gru(race, ctx, {2048, 2048, 20, 32}, 0);
 #else
   std::printf("\nThe GRU's rows are missing, since cuDNN was not found.\n");
 #endif
@@ -128,12 +120,7 @@ void time_all(bool once) {
 int main(int argc, char** argv) try {
   const bool once = argc == 2 && std::string(argv[1]) == "--once";
   if (argc > 1 && !once) throw std::invalid_argument("usage: bench/run gpu [--once]");
-  int devices = 0;
-  if (const cudaError_t code = cudaGetDeviceCount(&devices); code != cudaSuccess) {
-    std::printf("SKIPPED: there is no usable GPU: %s\n", cudaGetErrorString(code));
-    return 0;
-  }
-  time_all(once);
+  if (bench::has_device()) time_all(once);
   return 0;
 } catch (const std::exception& error) {
   std::fprintf(stderr, "%s\n", error.what());

@@ -6,19 +6,14 @@
 #include <algorithm>
 #include <cmath>
 #include <cstdio>
-#include <functional>
 
-#include "device_array.cuh"
+#include "stopwatch.cuh"
 
 namespace bench {
-
-using task = std::function<void()>;
 
 class race {
  public:
   explicit race(bool once) : once_(once) {
-    CHECKED(cudaEventCreate(&start_));
-    CHECKED(cudaEventCreate(&stop_));
     std::printf("| work | samebits, us | peer | peer, us | speed | target |\n|---|---|---|---|---|---|\n");
   }
 
@@ -38,9 +33,9 @@ class race {
     if (ways.empty()) throw std::runtime_error(work + ": the peer's results differ");
     ways.push_back(ours);
     std::vector<std::vector<double>> times(ways.size());
-    const int calls = once_ ? 1 : std::clamp(static_cast<int>(10000 / microseconds(ours, 1)), 3, 300);
+    const int calls = once_ ? 1 : watch_.calls_within(10000, ours);
     for (int round = 0; round < (once_ ? 1 : 15); ++round) {
-      for (std::size_t i = 0; i < ways.size(); ++i) times[i].push_back(microseconds(ways[i], calls));
+      for (std::size_t i = 0; i < ways.size(); ++i) times[i].push_back(watch_.microseconds(ways[i], calls));
     }
     std::vector<double> medians;
     for (auto& each : times) medians.push_back(bench::median_of(each));
@@ -63,19 +58,8 @@ class race {
     return true;
   }
 
-  double microseconds(const task& work, int calls) const {
-    CHECKED(cudaEventRecord(start_));
-    for (int i = 0; i < calls; ++i) work();
-    CHECKED(cudaEventRecord(stop_));
-    CHECKED(cudaEventSynchronize(stop_));
-    float milliseconds = 0;
-    CHECKED(cudaEventElapsedTime(&milliseconds, start_, stop_));
-    return 1000.0 * milliseconds / calls;
-  }
-
   bool once_;
-  cudaEvent_t start_ = nullptr;
-  cudaEvent_t stop_ = nullptr;
+  stopwatch watch_;
 };
 
 }  // namespace bench
