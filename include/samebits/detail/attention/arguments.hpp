@@ -37,35 +37,67 @@ struct attention_options {
   detail::bias_planes<T> bias = {};
   /// By default 1 / sqrt(key width).
   std::optional<T> scale = {};
+  /// The heads of K and V, if they are fewer. Each serves a run of adjacent heads of Q.
+  std::optional<index_t> key_heads = {};
+  /// With `causal`, a query sees at most so many keys, its own included.
+  std::optional<index_t> window = {};
+  /// So many adjacent rows of Q's batch share one row of K, V and `key_mask`, as the beams of one prompt do.
+  detail::any_index batch_group = 1;
 };
 
 namespace detail::inline SAMEBITS_BUILD {
 
+inline void check_window(const char* call, const std::optional<index_t>& window) {
+  if (window && *window < 1) refuse(call, "window is %" PRId64 ", but must be positive", *window);
+}
+
+inline void check_key_heads(const char* call, index_t heads, index_t key_heads) {
+  if (key_heads < 1 || heads % key_heads != 0)
+    refuse(call, "key_heads is %" PRId64 ", but must be positive and divide heads, %" PRId64, key_heads, heads);
+}
+
 /// `View` is matrix_view or sequence_view.
-template <class T, template <class> class View>
-void check_attention(const View<const T>& q, const View<const T>& k, const View<const T>& v, const View<T>& out,
+template <class E, template <class> class View, class T>
+void check_attention(const View<const E>& q, const View<const E>& k, const View<const E>& v, const View<E>& out,
                      const attention_options<T>& options, index_t queries, index_t keys, index_t batch) {
   const char* const call = "attention";
   const argument arguments[] = {{call, "Q", q}, {call, "K", k}, {call, "V", v}, {call, "out", out}};
-  const index_t key_cols = as_sequence(q).width();
+  const index_t query_cols = as_sequence(q).width();
   const index_t value_cols = as_sequence(v).width();
-  const auto require_shape = [&](const argument& checked, index_t length, index_t cols, const char* meaning) {
-    rank_of<View<T>> == 2 ? checked.require_shape(length, cols, meaning)
-                          : checked.require_shape(length, batch, cols, meaning);
-  };
-  require_shape(arguments[1], keys, key_cols, "the batch and width of Q");
-  require_shape(arguments[2], keys, value_cols, "the length and batch of K");
-  require_shape(arguments[3], queries, value_cols, "the length and batch of Q, and the width of V");
   const index_t heads = options.heads;
-  if (heads < 1 || key_cols % heads != 0 || value_cols % heads != 0) {
+  const index_t key_heads = options.key_heads.value_or(heads);
+  if (heads > 0) check_key_heads(call, heads, key_heads);
+  if (heads < 1 || query_cols % heads != 0 || value_cols % key_heads != 0) {
     refuse(call,
-           "heads is %" PRId64 ", but must be positive and divide the widths of Q and V, %" PRId64 " and %" PRId64,
-           heads, key_cols, value_cols);
+           "heads is %" PRId64 ", but must be positive and divide the widths of Q and V, %" PRId64 " and %" PRId64 "%s",
+           heads, query_cols, value_cols, options.key_heads ? ", where key_heads counts for V" : "");
   }
+  const index_t batch_group = options.batch_group;
+  if (batch_group < 1 || batch % batch_group != 0)
+    refuse(call, "batch_group is %" PRId64 ", but must be positive and divide the batch, %" PRId64, batch_group, batch);
+  check_window(call, options.window);
+  if (options.window && !options.causal) refuse(call, "window needs causal, which says where each query lies");
+  const index_t key_batch = batch / batch_group;
+  const index_t group = heads / key_heads;
+  const auto require_shape = [&](const argument& checked, index_t length, index_t rows, index_t cols,
+                                 const char* meaning) {
+    rank_of<View<E>> == 2 ? checked.require_shape(length, cols, meaning)
+                          : checked.require_shape(length, rows, cols, meaning);
+  };
+  const bool is_grouped = group > 1 || batch_group > 1;
+  require_shape(arguments[1], keys, key_batch, query_cols / group,
+                is_grouped ? "the batch and width of Q, each over the size of its group" : "the batch and width of Q");
+  require_shape(arguments[2], keys, key_batch, value_cols, "the length and batch of K");
+  index_t out_cols = 0;
+  if (__builtin_mul_overflow(value_cols, group, &out_cols))
+    refuse(call, "heads is %" PRId64 ", which is too many", heads);
+  require_shape(arguments[3], queries, batch, out_cols,
+                group > 1 ? "the length and batch of Q, and a head of V for each of its heads"
+                          : "the length and batch of Q, and the width of V");
   const integers_view& mask = options.key_mask;
-  if (mask.given() && mask.size() != batch * keys) {
+  if (mask.given() && mask.size() != key_batch * keys) {
     refuse(call, "key_mask is %" PRId64 " long, but must be %" PRId64 " long (batch x keys)", mask.size(),
-           batch * keys);
+           key_batch * keys);
   }
   const argument bias(call, "bias", options.bias.planes);
   const index_t planes = options.bias.planes.steps();

@@ -271,6 +271,8 @@ inline constexpr index_t channel_tile_bytes = 8 << 10;
 
 /// Queries whose scores attention holds at once.
 inline constexpr index_t attention_queries = 48;
+/// Up to this many queries of one head of keys read them where they lie, as one query of any number of heads does.
+inline constexpr index_t queries_in_place = 4;
 
 /// Rows of a batch that go through a network together.
 inline constexpr index_t recurrent_group_rows = 96;

@@ -39,7 +39,23 @@ struct implementation<attention_kernels<T>, Target> {
     return passes::find_first(x, count, [](V v) SAMEBITS_INLINE_LAMBDA { return is_nan(v * V::zero()); }) == count;
   }
 
-  static constexpr attention_kernels<T> table = {default_scale, weights, outputs, all_finite};
+  static key_range visible(const T* bias, index_t count) {
+    const V hiding = V::broadcast_bits(format<T>::infinity | format<T>::sign);
+    const auto next_seen = [&](index_t from) {
+      return from + passes::find_first(bias + from, count - from,
+                                       [&](V v) SAMEBITS_INLINE_LAMBDA { return unequal(v, hiding); });
+    };
+    // Minus infinity alone is below the lowest number.
+    const V lowest = V::broadcast_bits((format<T>::infinity | format<T>::sign) - 1);
+    const index_t begin = next_seen(0);
+    const index_t gap = begin + passes::find_first(bias + begin, count - begin,
+                                                   [&](V v) SAMEBITS_INLINE_LAMBDA { return less(v, lowest); });
+    if (next_seen(gap) == count) return {begin, gap, false};
+    while (is_minus_infinity(bias[count - 1])) --count;
+    return {begin, count, true};
+  }
+
+  static constexpr attention_kernels<T> table = {default_scale, weights, outputs, all_finite, visible};
 };
 
 }  // namespace samebits::detail::inline SAMEBITS_BUILD

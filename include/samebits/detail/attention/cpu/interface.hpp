@@ -5,6 +5,14 @@
 
 namespace samebits::detail {
 
+/// From the first key that a query sees to its last.
+struct key_range {
+  index_t begin;
+  index_t end;
+  /// Whether some keys between them are hidden.
+  bool has_holes;
+};
+
 template <class T>
 struct attention_kernels {
   T (*default_scale)(index_t head_width);
@@ -12,6 +20,8 @@ struct attention_kernels {
   T (*weights)(T* products, const T* bias, index_t count, T scale);
   void (*outputs)(T* weighted_sums, index_t count, T sum_of_weights);
   bool (*all_finite)(const T* x, index_t count);
+  /// Of the keys whose bias is not minus infinity.
+  key_range (*visible)(const T* bias, index_t count);
 };
 
 }  // namespace samebits::detail

@@ -93,17 +93,21 @@ struct attention_kernel {
   sequence_view<const T> bias;
   integers_view mask;
   index_t heads;
+  /// The heads and the rows of the batch that share their keys.
+  index_t group;
+  index_t batch_group;
   bool causal;
+  index_t window;
   bool has_scale;
   T given_scale;
 
   SAMEBITS_HD index_t groups() const { return divide_up(q.steps(), lines::rows); }
-  SAMEBITS_HD index_t strips() const { return divide_up(v.width() / heads, columns); }
+  SAMEBITS_HD index_t strips() const { return divide_up(out.width() / heads, columns); }
   SAMEBITS_HD index_t tasks() const { return groups() * strips() * heads * q.batch(); }
 
   SAMEBITS_DEVICE void operator()() const {
     const index_t key_width = q.width() / heads;
-    const index_t value_width = v.width() / heads;
+    const index_t value_width = out.width() / heads;
     const V scale =
         has_scale ? V{given_scale} : attention_formulas::default_scale(statistics::count_of<V>(greatest(key_width, 1)));
     for (index_t task = block_index(); task < tasks(); task += grid_blocks()) {
@@ -111,8 +115,9 @@ struct attention_kernel {
       const index_t head = plane % heads;
       const index_t first_col = task / groups() % strips() * columns;
       // The last queries first: under a causal mask they take longest.
-      run({plane / heads, (groups() - 1 - task % groups()) * lines::rows, bias.empty() ? 0 : plane % bias.steps(),
-           head * key_width, key_width, head * value_width + first_col,
+      run({plane / heads, plane / heads / batch_group, (groups() - 1 - task % groups()) * lines::rows,
+           bias.empty() ? 0 : plane % bias.steps(), head * key_width, head / group * key_width, key_width,
+           head * value_width + first_col, head / group * value_width + first_col,
            static_cast<int>(least(value_width - first_col, columns)), scale});
     }
   }
@@ -123,10 +128,13 @@ struct attention_kernel {
 
   struct part {
     index_t row;
+    index_t key_row;
     index_t first_query;
     index_t bias_plane;
+    index_t first_query_col;
     index_t first_key_col;
     index_t key_width;
+    index_t first_out_col;
     index_t first_value_col;
     int value_cols;
     V scale;
@@ -143,13 +151,14 @@ struct attention_kernel {
   /// Each lane has a key. `seen` gets the lanes whose keys each query sees.
   SAMEBITS_DEVICE void score(const part& at, index_t first_key, V (&scores)[queries], unsigned (&seen)[queries]) const {
     line_dots<T, 1, queries> dots;
-    lines::add(dots, lines_of(k, first_key, at.row, at.first_key_col),
-               lines_of(q, at.first_query, at.row, at.first_key_col), at.key_width);
+    lines::add(dots, lines_of(k, first_key, at.key_row, at.first_key_col),
+               lines_of(q, at.first_query, at.row, at.first_query_col), at.key_width);
     const index_t key = first_key + lane_index();
-    const bool shown = key < k.steps() && (!mask.given() || mask[at.row * k.steps() + key] != 0);
+    const bool shown = key < k.steps() && (!mask.given() || mask[at.key_row * k.steps() + key] != 0);
     SAMEBITS_UNROLL
     for (int i = 0; i < queries; ++i) {
-      const bool reached = shown && at.query(i) < q.steps() && (!causal || key <= at.query(i) + k.steps() - q.steps());
+      const index_t age = at.query(i) + k.steps() - q.steps() - key;
+      const bool reached = shown && at.query(i) < q.steps() && (!causal || (age >= 0 && age < window));
       const V added = reached && !bias.empty() ? V{bias(at.bias_plane, at.query(i), key)} : V::zero();
       scores[i] = attention_formulas::score(dots.value[0][i], at.scale, added);
       seen[i] = ballot(reached && !is_minus_infinity(added.value));
@@ -191,12 +200,13 @@ struct attention_kernel {
 
   SAMEBITS_DEVICE void run(const part& at) const {
     const index_t keys = causal ? least(k.steps(), at.first_query + lines::rows + k.steps() - q.steps()) : k.steps();
+    const index_t first_key = greatest(at.first_query + k.steps() - q.steps() - window + 1, 0);
     V scores[queries];
     unsigned seen[queries];
     V largest[queries];
     SAMEBITS_UNROLL
     for (V& each : largest) each = V::broadcast_bits(format<T>::infinity | format<T>::sign);
-    for (index_t first = 0; first < keys; first += warp_size) {
+    for (index_t first = first_key; first < keys; first += warp_size) {
       score(at, first, scores, seen);
       SAMEBITS_UNROLL
       for (int i = 0; i < queries; ++i)
@@ -206,9 +216,9 @@ struct attention_kernel {
     for (V& each : largest) each = fold_lanes(each, [](V a, V b) { return larger(a, b); });
 
     query_sums<T, lane_columns> sums[queries];
-    for (index_t first = 0; first < keys; first += warp_size) {
+    for (index_t first = first_key; first < keys; first += warp_size) {
       stage_lines(static_cast<T*>(shared_memory()) + values_at, columns, warp_size,
-                  lines_of(v, first, at.row, at.first_value_col), 0, at.value_cols);
+                  lines_of(v, first, at.key_row, at.first_value_col), 0, at.value_cols);
       score(at, first, scores, seen);
       SAMEBITS_UNROLL
       for (int i = 0; i < queries; ++i)
@@ -226,7 +236,7 @@ struct attention_kernel {
       for (int c = 0; c < lane_columns; ++c) {
         const int col = c * warp_size + lane_index();
         if (at.query(i) < q.steps() && col < at.value_cols)
-          results[c].store(&out(at.query(i), at.row, at.first_value_col + col));
+          results[c].store(&out(at.query(i), at.row, at.first_out_col + col));
       }
     }
   }
@@ -253,7 +263,10 @@ void attend(queue& work, const sequence_view<const T>& q, const sequence_view<co
                       options.bias.planes,
                       mask,
                       options.heads,
+                      options.heads / options.key_heads.value_or(options.heads),
+                      options.batch_group,
                       options.causal,
+                      least(options.window.value_or(k.steps()), k.steps()),
                       options.scale.has_value(),
                       options.scale.value_or(0)};
   work.launch(all, {all.tasks(), kernel::most_threads, kernel::shared_bytes});
