@@ -153,6 +153,8 @@ fetch_dependencies() {
   say "the headers are in $dependencies"
 }
 
+gpu_options=()
+
 # build_for_gpu TARGET... builds in $build_root/gpu, for this machine's GPU if it has one. Without nvcc it exits.
 build_for_gpu() {
   has_nvcc || { echo "SKIPPED: nvcc is missing" && exit 0; }
@@ -161,6 +163,15 @@ build_for_gpu() {
   architecture=$(nvidia-smi --query-gpu=compute_cap --format=csv,noheader 2>/dev/null | head -n 1 | tr -d .) || true
   [[ $architecture =~ ^[0-9]+$ ]] || architecture=80
   configure gpu -DSAMEBITS_GPU=ON -DSAMEBITS_EXAMPLES=ON -DCMAKE_PREFIX_PATH="$dependencies" \
-    -DCMAKE_CUDA_ARCHITECTURES="$architecture" -DCMAKE_CUDA_FLAGS=-O1
+    -DCMAKE_CUDA_ARCHITECTURES="$architecture" -DCMAKE_CUDA_FLAGS=-O1 "${gpu_options[@]}"
   cmake --build "$build_root/gpu" --parallel "$(nproc)" --target "$@" >&2
+}
+
+# Builds the package for this machine's own python3, which must have PyTorch, NumPy and nanobind. It installs nothing.
+build_python_for_gpu() {
+  has_nvcc || { echo "SKIPPED: nvcc is missing" && exit 0; }
+  python3 -c 'import torch, numpy, nanobind' || { say "python3 needs PyTorch, NumPy and nanobind" && exit 1; }
+  gpu_options=(-DSAMEBITS_PYTHON=ON -DSAMEBITS_PYTHON_CUDA=ON -DPython_EXECUTABLE="$(command -v python3)")
+  build_for_gpu samebits_python
+  export PYTHONPATH=$build_root/gpu/examples/python${PYTHONPATH:+:$PYTHONPATH}
 }

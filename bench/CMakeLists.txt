@@ -42,6 +42,9 @@ target_link_libraries(tradeoff_report PRIVATE bench_support nlohmann_json::nlohm
 add_executable(resnet_forward resnet/forward.cpp)
 target_link_libraries(resnet_forward PRIVATE bench_support nlohmann_json::nlohmann_json)
 
+add_executable(language_steps language/steps.cpp)
+target_link_libraries(language_steps PRIVATE bench_support nlohmann_json::nlohmann_json)
+
 add_executable(peers peers.cpp convolution_rows.cpp exact_product_rows.cpp function_rows.cpp gru_rows.cpp lstm_rows.cpp product_rows.cpp
                report.cpp report_formats.cpp sum_rows.cpp)
 samebits_compile_together(peers 8)

@@ -34,7 +34,7 @@ add_library(test_cases OBJECT
   elementwise/math_test.cpp recurrent/lstm_test.cpp recurrent/models_test.cpp rows/rows_test.cpp
   convolution/convolution_test.cpp convolution/backward_test.cpp images/channel_norms_test.cpp images/pooling_test.cpp
   images/norms_backward_test.cpp images/resampling_test.cpp recurrent/lstm_backward_test.cpp
-  scans/cumsum_test.cpp scans/scatter_test.cpp attention/grouped_test.cpp attention/cache_test.cpp elementwise/rotary_test.cpp
+  scans/cumsum_test.cpp scans/scatter_test.cpp attention/grouped_test.cpp attention/cache_test.cpp attention/gradients_test.cpp elementwise/rotary_test.cpp
   sums/statistics_test.cpp sums/sum_test.cpp support/workload.cpp runtime/threads_test.cpp
   tradeoff_test.cpp base/views_test.cpp ${report_sources} io/checkpoint_test.cpp base/compare_test.cpp interop/gru_layouts_test.cpp
   io/loaders_test.cpp io/npy_test.cpp io/writers_test.cpp self_check/self_check_test.cpp training/calls_test.cpp

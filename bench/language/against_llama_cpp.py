@@ -15,7 +15,12 @@ from safetensors.torch import load_file
 MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 TURNS = 3
 # The work, its tokens, llama.cpp's weights, and the target if there is one.
-ROWS = [("decode", 128, "bf16", 1.0), ("decode", 2048, "bf16", 1.0), ("prompt", 512, "f32", 1.0), ("prompt", 512, "bf16", 0)]
+ROWS = [
+    ("decode", 128, "bf16", 1.0),
+    ("decode", 2048, "bf16", 1.0),
+    ("prompt", 512, "f32", 1.0),
+    ("prompt", 512, "bf16", 0),
+]
 
 
 def write_gguf(folder: Path, path: Path, kind: str) -> None:
@@ -79,13 +84,18 @@ def main(program: str, llama_bench: str, *counts: str) -> None:
             bandwidth = ours(program, folder, "read", threads, 0)
             for work, tokens, kind, target in ROWS:
                 rival = (llama_bench, paths[kind], work, threads, tokens)
-                flash = max("01", key=lambda each: theirs(*rival, each))  # noqa: B023
+                flash = max("01", key=lambda each: theirs(*rival, each))
                 turns = [(ours(program, folder, work, threads, tokens), theirs(*rival, flash)) for _ in range(TURNS)]
                 own, other = (statistics.median(speeds) for speeds in zip(*turns, strict=True))
                 share = f"{own * size / bandwidth:.2f} of {bandwidth / 1e9:.0f} GB/s" if work == "decode" else ""
                 verdict = f"{target}{', SHORT' if own / other < target else ''}" if target else ""
-                print(f"| {work}, {tokens} tokens | {threads} | {kind} | {own:.0f} | {own / other:.2f} | {share} | {verdict} |", flush=True)
-    print(f"\nThe peak memory with 160 tokens is {peak_bytes(program, folder) / size:.2f} of the weights' file. The target is 1.2.")
+                print(
+                    f"| {work}, {tokens} tokens | {threads} | {kind} | {own:.0f} | {own / other:.2f} | {share} | {verdict} |",
+                    flush=True,
+                )
+    print(
+        f"\nThe peak memory with 160 tokens is {peak_bytes(program, folder) / size:.2f} of the weights' file. The target is 1.2."
+    )
 
 
 if __name__ == "__main__":

@@ -54,8 +54,10 @@ int main(int argc, char** argv) try {
   int threads = 0;
   for (index_t count = 0; std::cin >> work >> threads >> count;) {
     const sb::context ctx({.threads = threads});
-    std::cout << (work == "read" ? bytes_per_second(ctx, argv[1]) : tokens_per_second(model, ctx, work == "decode", count))
-              << '\n' << std::flush;
+    std::cout << (work == "read" ? bytes_per_second(ctx, argv[1])
+                                 : tokens_per_second(model, ctx, work == "decode", count))
+              << '\n'
+              << std::flush;
   }
   return 0;
 } catch (const std::exception& error) {

@@ -1,7 +1,6 @@
 // A Llama-family model with bfloat16 weights and float activations, on the public headers.
 #pragma once
 
-#include <samebits/convert.hpp>
 #include <samebits/io/safetensors.hpp>
 #include <samebits/key_value_cache.hpp>
 #include <samebits/linear.hpp>
@@ -53,36 +52,35 @@ class llama {
       return sb::linear<weight>(sb::row_major(all.data(), std::ssize(all) / cols, cols));
     };
 
+    // The largest go first, while there is room for their unpacked copies.
+    embeddings.emplace(matrix("model.embed_tokens", s.vocabulary, s.width).matrix());
+    head = s.ties_embeddings ? *embeddings : sb::linear<weight>(matrix("lm_head", s.vocabulary, s.width).matrix());
     const index_t queries = s.heads * s.head_width;
     const index_t keys = s.key_heads * s.head_width;
     for (index_t i = 0; i < s.layers; ++i) {
       const std::string at = "model.layers." + std::to_string(i) + ".";
       layers.push_back({norm(at + "input_layernorm"),
                         stacked(at + "self_attn.", {{"q_proj", queries}, {"k_proj", keys}, {"v_proj", keys}}, s.width),
-                        stacked(at + "self_attn.", {{"o_proj", s.width}}, queries), norm(at + "post_attention_layernorm"),
+                        stacked(at + "self_attn.", {{"o_proj", s.width}}, queries),
+                        norm(at + "post_attention_layernorm"),
                         stacked(at + "mlp.", {{"gate_proj", s.inner_width}, {"up_proj", s.inner_width}}, s.width),
                         stacked(at + "mlp.", {{"down_proj", s.width}}, s.inner_width)});
     }
     last_norm = norm("model.norm");
-    embeddings = matrix("model.embed_tokens", s.vocabulary, s.width);
-    if (!s.ties_embeddings) own_head_ = matrix("lm_head", s.vocabulary, s.width);
     unread.erase("lm_head.weight");
-    if (!unread.empty()) throw std::invalid_argument("the weights hold " + *unread.begin() + ", which is not implemented");
+    if (!unread.empty())
+      throw std::invalid_argument("the weights hold " + *unread.begin() + ", which is not implemented");
     frequencies.resize(static_cast<std::size_t>(s.head_width / 2));
     sb::rotary_frequencies(s.rotary_base, frequencies);
   }
 
-  /// It is not packed, since a second copy of the embeddings would be a fifth of a small model.
-  sb::matrix_view<const weight> head() const { return (settings.ties_embeddings ? embeddings : own_head_).matrix(); }
-
   const llama_settings settings;
   std::vector<layer> layers;
-  sb::io::array<weight> embeddings{std::vector<index_t>{0}};
+  /// Where they are tied, the two share their memory.
+  std::optional<sb::linear<weight>> embeddings;
+  std::optional<sb::linear<weight>> head;
   sb::io::array<float> last_norm{std::vector<index_t>{0}};
   std::vector<float> frequencies;
-
- private:
-  sb::io::array<weight> own_head_{std::vector<index_t>{0}};
 };
 
 /// A batch of texts under way, whose keys and values are kept as `Stored`.
@@ -114,7 +112,7 @@ class decoder {
         throw std::invalid_argument("token " + std::to_string(token) + " is out of range: the vocabulary has " +
                                     std::to_string(s.vocabulary));
       }
-      sb::convert(ctx_, model_.embeddings.matrix().row(token), x.row(i++));
+      model_.embeddings->copy_row(token, x.row(i++));
     }
     positions_.clear();
     for (index_t text = 0; const index_t count : counts) {
@@ -126,7 +124,7 @@ class decoder {
       add_inner(model_.layers[i], x);
     }
     const auto logits = rows_in(logits_, wanted, s.vocabulary);
-    sb::linear_forward(ctx_, normalized(x.slice_rows(x.rows() - wanted, wanted), model_.last_norm), model_.head(), {}, logits);
+    (*model_.head)(ctx_, normalized(x.slice_rows(x.rows() - wanted, wanted), model_.last_norm), logits);
     return logits;
   }
 

@@ -56,21 +56,24 @@ inline llama_settings read_llama_settings(const std::filesystem::path& path) try
   const index_t heads = size("num_attention_heads");
   const bool has_window = config["model_type"] == "mistral" && !config["sliding_window"].is_null();
   const json ends = config["eos_token_id"];
-  llama_settings settings = {
-      size("vocab_size"),
-      size("hidden_size"),
-      size("intermediate_size"),
-      size("num_hidden_layers"),
-      heads,
-      size("num_key_value_heads", heads),
-      size("head_dim", size("hidden_size") / heads),
-      size("max_position_embeddings"),
-      has_window ? std::optional(size("sliding_window")) : std::nullopt,
-      config.value("rms_norm_eps", 1e-6F),
-      rotary.value("rope_theta", 10000.0F),
-      config.value("tie_word_embeddings", false),
-      (ends.is_number() ? json::array({ends}) : ends.is_null() ? json::array() : ends).get<std::set<index_t>>()};
-  if (heads % settings.key_heads != 0) throw std::invalid_argument("num_key_value_heads must divide num_attention_heads");
+  llama_settings settings = {size("vocab_size"),
+                             size("hidden_size"),
+                             size("intermediate_size"),
+                             size("num_hidden_layers"),
+                             heads,
+                             size("num_key_value_heads", heads),
+                             size("head_dim", size("hidden_size") / heads),
+                             size("max_position_embeddings"),
+                             has_window ? std::optional(size("sliding_window")) : std::nullopt,
+                             config.value("rms_norm_eps", 1e-6F),
+                             rotary.value("rope_theta", 10000.0F),
+                             config.value("tie_word_embeddings", false),
+                             (ends.is_number() ? json::array({ends})
+                              : ends.is_null() ? json::array()
+                                               : ends)
+                                 .get<std::set<index_t>>()};
+  if (heads % settings.key_heads != 0)
+    throw std::invalid_argument("num_key_value_heads must divide num_attention_heads");
   return settings;
 } catch (const std::exception& error) {
   throw std::invalid_argument(path.string() + ": " + error.what());

@@ -1,4 +1,4 @@
-// A language model on token numbers. chat.py and compress.py turn text into those.
+// A language model on token numbers. chat.py and compress_text.py turn text into those.
 //
 //   language write FOLDER COUNT LOGITS.npy TOKEN...   prints the likeliest tokens, and then a digest for each schedule
 //   language predict FOLDER ISA THREADS CAPACITY      answers tokens on standard input with probabilities
@@ -69,15 +69,12 @@ void predict(const llama& model, const sb::context& ctx, index_t capacity) {
   }
 }
 
+/// Also "best", and "second" for the next best.
 sb::isa isa_named(const std::string& name) {
-  for (const sb::isa each : sb::usable_isas()) {
-    if (name == sb::name(each)) return each;
-  }
-  if (name == "best") return sb::context().target();
-  // The portable one would take a second for each token.
   const auto all = sb::usable_isas();
+  if (name == "best" || name == "second") return all[name == "second" && all.size() > 1 ? 1 : 0];
   for (const sb::isa each : all) {
-    if (name == "narrowest" && (each != sb::isa::portable || all.size() == 1)) return each;
+    if (name == sb::name(each)) return each;
   }
   throw std::invalid_argument("this processor has no ISA \"" + name + "\"");
 }
@@ -90,17 +87,21 @@ int run(const std::vector<std::string>& words) {
     return 0;
   }
   if (words.size() < 5 || words[0] != "write" || std::stoll(words[2]) < 0)
-    throw std::invalid_argument("usage: language write FOLDER COUNT LOGITS.npy TOKEN... | predict FOLDER ISA THREADS CAPACITY");
+    throw std::invalid_argument(
+        "usage: language write FOLDER COUNT LOGITS.npy TOKEN... | predict FOLDER ISA THREADS CAPACITY");
   const llama model(words[1]);
   std::vector<index_t> prompt;
   for (const std::string& word : std::span(words).subspan(4)) prompt.push_back(std::stoll(word));
-  return compare_schedules(model, write_text(model, prompt, std::stoll(words[2])), std::ssize(prompt), words[3]) ? 0 : 1;
+  return compare_schedules(model, write_text(model, prompt, std::stoll(words[2])), std::ssize(prompt), words[3]) ? 0
+                                                                                                                 : 1;
 }
 
 }  // namespace
 }  // namespace language
 
-int main(int argc, char** argv) try { return language::run({argv + 1, argv + argc}); } catch (const std::exception& error) {
+int main(int argc, char** argv) try {
+  return language::run({argv + 1, argv + argc});
+} catch (const std::exception& error) {
   std::fprintf(stderr, "%s\n", error.what());
   return 2;
 }

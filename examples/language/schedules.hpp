@@ -12,7 +12,8 @@ inline void append_rows(std::vector<float>& all, sb::matrix_view<const float> ro
 }
 
 inline tokens_view at_most(tokens_view text, index_t first, index_t count) {
-  return text.subspan(static_cast<std::size_t>(first), static_cast<std::size_t>(std::min(count, std::ssize(text) - first)));
+  return text.subspan(static_cast<std::size_t>(first),
+                      static_cast<std::size_t>(std::min(count, std::ssize(text) - first)));
 }
 
 inline std::vector<float> in_chunks(const llama& model, const sb::context& ctx, tokens_view text, index_t chunk) {
@@ -54,7 +55,8 @@ inline std::vector<index_t> with_guesses(const std::vector<index_t>& known, inde
 
 /// Writes the likeliest text of `length` tokens anew from its prompt. Each step checks three guesses at once, and the
 /// cache forgets those that were wrong.
-inline std::vector<float> speculatively(const llama& model, const sb::context& ctx, tokens_view prompt, index_t length) {
+inline std::vector<float> speculatively(const llama& model, const sb::context& ctx, tokens_view prompt,
+                                        index_t length) {
   decoder<> run(model, ctx, 1, length);
   std::vector<float> all;
   std::vector<index_t> known(prompt.begin(), prompt.end());

@@ -53,6 +53,16 @@ class linear {
   SAMEBITS_INLINE index_t input_size() const { return inputs_; }
   SAMEBITS_INLINE index_t output_size() const { return outputs_; }
 
+  /// Copies one row of W, so that a model whose embeddings are tied to its last layer needs no second copy of them.
+  SAMEBITS_PER_BUILD void copy_row(detail::any_index output, vector_view<computed> row) const {
+    const detail::argument out("linear::copy_row", "row", row);
+    out.require_size(inputs_, "the layer's inputs");
+    out.require_apart();
+    if (output < 0 || output >= outputs_)
+      detail::refuse("linear::copy_row", "output is %" PRId64 ", but the layer has %" PRId64, output.value, outputs_);
+    packed().copy_row(output, row);
+  }
+
   template <detail::product_method Method = blocked_t>
   SAMEBITS_PER_BUILD void operator()(const context& ctx, matrix_view<const computed> x, matrix_view<computed> y,
                                      Method method = blocked) const {

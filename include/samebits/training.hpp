@@ -1,6 +1,7 @@
 // Everything for training that needs only xsimd. interop/mpi.hpp and io/checkpoint.hpp are included apart.
 #pragma once
 
+#include "samebits/attention_backward.hpp"
 #include "samebits/channel_norms_backward.hpp"
 #include "samebits/convolution_backward.hpp"
 #include "samebits/embedding.hpp"

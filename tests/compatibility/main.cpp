@@ -8,6 +8,7 @@
 #include "compatibility/0.3/functions.hpp"
 #include "compatibility/0.3/images.hpp"
 #include "compatibility/0.3/interop.hpp"
+#include "compatibility/0.3/language.hpp"
 #include "compatibility/0.3/lstm.hpp"
 #include "compatibility/0.3/lstm_files.hpp"
 #include "compatibility/0.3/qr.hpp"
@@ -46,6 +47,7 @@ int main(int argc, char** argv) {
     run("0.3/images", release_0_3::images, ctx);
     run("0.3/interop", release_0_3::interop, ctx);
     run("0.3/lstm_files", release_0_3::lstm_files, "draft");
+    run("0.3/language", release_0_3::language, ctx);
     run("0.3/lstm", release_0_3::lstm, ctx);
     run("0.3/sorting", release_0_3::sorting, ctx);
     run("0.3/qr", release_0_3::qr, ctx);

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "attention/grouped_case.hpp"
 #include "conformance/vectors.hpp"
 #include "problems.cuh"
 
@@ -122,6 +123,25 @@ TEMPLATE_TEST_CASE("attention has the CPU's bits", "", float, double) {
     CAPTURE(round);
     REQUIRE_CPU_BITS(attention_of<TestType>(round, sizes));
   }
+}
+
+TEMPLATE_TEST_CASE("grouped heads, shared rows and windows have the CPU's bits", "", float, double) {
+  using T = TestType;
+  random rng(68);
+  for (int round = 0; round < 12; ++round) {
+    const auto c = grouped_case<T>::random(rng, round);
+    CAPTURE(round);
+    REQUIRE(difference_from_cpu([&](const auto& ctx) { return c.run(ctx, rng); }) == "");
+  }
+  auto values = rng.values<T>(5 * 6 * 8);
+  const auto shared_rows = [&](const auto& ctx) {
+    std::vector<T> out(values.size());
+    const auto keys = sb::time_major(values.data(), 9, 2, 8);
+    attention(ctx, sb::time_major(values.data(), 5, 6, 8), keys, keys, sb::time_major(out.data(), 5, 6, 8),
+              sb::attention_options<T>{.batch_group = 3});
+    return bits(out);
+  };
+  REQUIRE(difference_from_cpu(shared_rows) == "");
 }
 
 TEMPLATE_TEST_CASE("a GRU has the CPU's bits", "", float, double) {

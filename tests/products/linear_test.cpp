@@ -93,3 +93,17 @@ TEST_CASE("linear refuses wrong shapes and overlap, and writes nothing") {
                 "and bias is 3 long: they overlap");
   REQUIRE_SAME_BITS(test::bits(memory), before);
 }
+
+TEMPLATE_TEST_CASE("a layer gives back each row of its weights", "", double, sb::bfloat16) {
+  using T = sb::detail::computed_as<TestType>;
+  for (const index_t outputs : {3, 150}) {
+    std::vector<TestType> weights;
+    for (const T value : test::data<T>(1, outputs * 300)) weights.push_back(static_cast<TestType>(value));
+    const sb::linear<TestType> layer(sb::row_major(weights.data(), outputs, 300));
+    std::vector<T> found(weights.size());
+    for (index_t i = 0; i < outputs; ++i) layer.copy_row(i, sb::row_major(found.data(), outputs, 300).row(i));
+    CHECK(std::ranges::equal(found, weights, [](T a, TestType b) { return a == static_cast<T>(b); }));
+    CHECK_REFUSED(layer.copy_row(outputs, sb::strided(found.data(), 300, 1)), "but the layer has");
+    CHECK_REFUSED(layer.copy_row(0, sb::strided(found.data(), 299, 1)), "row is 299 long");
+  }
+}

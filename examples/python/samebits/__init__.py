@@ -9,6 +9,7 @@ import importlib
 from types import ModuleType
 
 from . import _math, random
+from ._attention import attention, attention_backward
 from ._channel_norms import (
     batch_norm,
     batch_norm_backward,
@@ -20,7 +21,7 @@ from ._channel_norms import (
 )
 from ._core import CarriedSum, Context, __version__, contract_version, has_cuda, self_check, usable_isas
 from ._factorizations import qr
-from ._layers import GruWeights, attention, gemm, gru, layer_norm, linear, log_softmax, matmul, rms_norm, softmax
+from ._layers import GruWeights, gemm, gru, layer_norm, linear, log_softmax, matmul, rms_norm, softmax
 from ._lstm import LstmWeights, lstm, lstm_backward
 from ._math import *  # noqa: F403
 from ._math import pow as pow
@@ -55,6 +56,7 @@ __all__ = [
     "argmax",
     "argsort",
     "attention",
+    "attention_backward",
     "average_pool",
     "average_pool_backward",
     "batch_norm",

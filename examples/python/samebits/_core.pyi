@@ -43,7 +43,31 @@ def reduce(
 def gemm(ctx: Context, method: str, a: _Array, b: _Array, alpha: float, beta: float, out: _Array, /) -> None: ...
 def linear(ctx: Context, method: str, x: _Array, weight: _Array, bias: _Array, out: _Array, /) -> None: ...
 def attention(
-    ctx: Context, q: _Array, k: _Array, v: _Array, bias: _Array, causal: bool, scale: float | None, out: _Array, /
+    ctx: Context,
+    q: _Array,
+    k: _Array,
+    v: _Array,
+    bias: _Array,
+    causal: bool,
+    scale: float | None,
+    out: _Array,
+    window: int | None,
+    /,
+) -> None: ...
+def attention_backward(
+    ctx: Context,
+    q: _Array,
+    k: _Array,
+    v: _Array,
+    bias: _Array,
+    causal: bool,
+    scale: float | None,
+    d_out: _Array,
+    window: int | None,
+    dq: _Array,
+    dk: _Array,
+    dv: _Array,
+    /,
 ) -> None: ...
 def gru(
     ctx: Context,

@@ -1,4 +1,4 @@
-"""Products, row operations, attention and the GRU. A row has the same bits alone and in any batch."""
+"""Products, row operations and the GRU. A row has the same bits alone and in any batch."""
 
 from collections.abc import Sequence
 from typing import Literal, NamedTuple, TypeAlias
@@ -142,30 +142,6 @@ def rms_norm(
 ) -> Array:
     """x / sqrt(mean(x * x) + epsilon) * weight, along the last axis."""
     return _map_rows("rms_norm", x, -1, out, ctx, weight, None, epsilon)
-
-
-def attention(
-    q: Array,
-    k: Array,
-    v: Array,
-    *,
-    bias: Array = None,
-    causal: bool = False,
-    scale: float | None = None,
-    out: Array = None,
-    ctx: Context | None = None,
-) -> Array:
-    """Scaled dot-product attention on (..., length, width).
-
-    `bias` broadcasts to (..., queries, keys), and minus infinity in it hides a key, whatever that holds. With `causal`,
-    the last query is level with the last key. A query that sees no key gives zeros.
-    """
-    q, k, v = as_array("q", q), as_array("k", k), as_array("v", v)
-    for name, each in (("q", q), ("k", k), ("v", v)):
-        require_axes(name, each, 2)
-    out = result(q, (*broadcast_shape(q=q.shape[:-2], k=k.shape[:-2], v=v.shape[:-2]), q.shape[-2], v.shape[-1]), out)
-    _core.attention(ctx or default_context(), q, k, v, optional_array("bias", bias), causal, scale, out)
-    return out
 
 
 class GruWeights(NamedTuple):

@@ -184,4 +184,12 @@ void with_stored_type(std::initializer_list<dtype> types, Visit visit) {
 template <class T>
 using number_for = decltype(sb::rms_norm_options<T>::epsilon);
 
+/// Rounded to nearest whatever the floating-point mode.
+template <class T>
+number_for<T> number_as(double value) {
+  number_for<T> result[1];
+  sb::multiply(value, 1, result);
+  return result[0];
+}
+
 }  // namespace binding

@@ -6,6 +6,7 @@
 #include <string_view>
 
 #include "array.hpp"
+#include "attention_pieces.hpp"
 #include "shared_stream.hpp"
 
 namespace binding {
@@ -42,8 +43,7 @@ class backend {
                     const array& out) const = 0;
   virtual void linear(std::string_view method, const array& x, const array& weight, const array& bias,
                       const array& out) const = 0;
-  virtual void attention(const array& q, const array& k, const array& v, const array& bias, bool causal,
-                         std::optional<double> scale, const array& out) const = 0;
+  virtual void attention(const attention_arguments& given) const = 0;
   virtual void gru(const gru_arguments& given) const = 0;
 };
 
@@ -54,14 +54,6 @@ inline void require_product_shapes(const array& a, const array& b, const array& 
   for (const array* each : {&a, &b, &out}) each->require_rank(2);
   if (b.back(2) != a.back(1)) b.refuse("needs a row for each column of a");
   if (out.back(2) != a.back(2) || out.back(1) != b.back(1)) out.refuse("needs the rows of a and the columns of b");
-}
-
-/// Rounded to nearest whatever the floating-point mode.
-template <class T>
-number_for<T> number_as(double value) {
-  number_for<T> result[1];
-  sb::multiply(value, 1, result);
-  return result[0];
 }
 
 [[noreturn]] inline void refuse_choice(const char* what, std::string_view given, const char* choices) {

@@ -18,7 +18,8 @@ void for_each_batch(const array& x, const array& out, Visit visit) {
 // The member of this name would hide the library's.
 template <class T, class Context>
 void call_attention(const Context& ctx, sb::sequence_view<const T> q, sb::sequence_view<const T> k,
-                    sb::sequence_view<const T> v, sb::sequence_view<T> out, const sb::attention_options<T>& options) {
+                    sb::sequence_view<const T> v, sb::sequence_view<T> out,
+                    const sb::attention_options<number_for<T>>& options) {
   attention(ctx, q, k, v, out, options);
 }
 
@@ -32,25 +33,18 @@ class common_calls : public backend {
     with_type(x.type, [&]<class T>(T) { linear_of<T>(method, x, weight, bias, out); });
   }
 
-  /// The heads are the library's batch, which suits any strides.
-  void attention(const array& q, const array& k, const array& v, const array& bias, bool causal,
-                 std::optional<double> scale, const array& out) const override {
-    for (const array* each : {&q, &k, &v, &out}) each->require_rank(2);
-    const int lead = out.rank - 2;
-    array scores = out;
-    scores.name = "the scores";
-    scores.shape[out.rank - 1] = k.back(2);
-    array all[] = {out, q.broadcast(out, lead, 2), k.broadcast(out, lead, 2), v.broadcast(out, lead, 2),
-                   bias.given() ? bias.broadcast(scores, out.rank) : q.broadcast(out, lead, 2)};
-    with_type(q.type, [&]<class T>(T) {
-      for_each_piece(all, lead, 1, [&] {
-        const auto heads = [&](const array& a) { return swap_outer_axes(a).template sequence<T>(); };
-        sb::attention_options<T> options = {.causal = causal};
-        if (bias.given()) options.bias = all[4].sequence<T>();
-        if (scale) options.scale = number_as<T>(*scale);
-        call_attention<T>(ctx_, heads(all[1]), heads(all[2]), heads(all[3]), heads(all[0]), options);
+  void attention(const attention_arguments& given) const override {
+    const auto attend = [&]<class E>(E) {
+      for_each_run_of_heads<number_for<E>>(given, [&](std::span<const array> all, const auto& options) {
+        call_attention<E>(ctx_, all[1].sequence<E>(), all[2].sequence<E>(), all[3].sequence<E>(), all[0].sequence<E>(),
+                          options);
       });
-    });
+    };
+    if constexpr (std::same_as<Context, sb::context>) {
+      with_stored_type({given.q.type, given.k.type, given.v.type, given.out.type}, attend);
+    } else {
+      with_type(given.q.type, attend);
+    }
   }
 
   void gru(const gru_arguments& given) const override {

@@ -1,4 +1,5 @@
 // The forward operations, and layers with packed weights. samebits/_core.pyi documents them.
+#include <samebits/attention_backward.hpp>
 #include <variant>
 
 #include "cpu_calls.hpp"
@@ -84,12 +85,39 @@ void linear(const sb::context& ctx, std::string_view method, nb::handle x, nb::h
 }
 
 void attention(const sb::context& ctx, nb::handle q, nb::handle k, nb::handle v, nb::handle bias, bool causal,
-               std::optional<double> scale, nb::handle out) {
+               std::optional<double> scale, nb::handle out, std::optional<index_t> window) {
   arguments given;
-  const array all[] = {given.in("q", q), given.in("k", k), given.in("v", v), given.optional_in("bias", bias),
-                       given.out("out", out)};
-  on_backend(ctx, given,
-             [&](const backend& on) { on.attention(all[0], all[1], all[2], all[3], causal, scale, all[4]); });
+  given.allow_16_bits();
+  const attention_arguments all = {given.in("q", q),
+                                   given.in("k", k),
+                                   given.in("v", v),
+                                   given.optional_in("bias", bias),
+                                   given.out("out", out),
+                                   causal,
+                                   scale,
+                                   window};
+  on_backend(ctx, given, [&](const backend& on) { on.attention(all); });
+}
+
+void attention_backward(const sb::context& ctx, nb::handle q, nb::handle k, nb::handle v, nb::handle bias, bool causal,
+                        std::optional<double> scale, nb::handle d_out, std::optional<index_t> window, nb::handle dq,
+                        nb::handle dk, nb::handle dv) {
+  auto given = arguments::for_cpu();
+  const attention_arguments all = {given.in("q", q),
+                                   given.in("k", k),
+                                   given.in("v", v),
+                                   given.optional_in("bias", bias),
+                                   given.in("d_out", d_out),
+                                   causal,
+                                   scale,
+                                   window,
+                                   {given.out("dq", dq), given.out("dk", dk), given.out("dv", dv)}};
+  given.run_with_type(all.q.type, [&]<class T>(T) {
+    for_each_run_of_heads<T>(all, [&](std::span<const array> a, const sb::attention_options<T>& options) {
+      sb::attention_backward<T>(ctx, a[1].sequence<T>(), a[2].sequence<T>(), a[3].sequence<T>(), a[0].sequence<T>(),
+                                a[5].sequence<T>(), a[6].sequence<T>(), a[7].sequence<T>(), options);
+    });
+  });
 }
 
 void gru(const sb::context& ctx, nb::handle x, nb::handle state, nb::handle weights, nb::handle out, bool batch_first,
@@ -183,6 +211,7 @@ void bind_forward(nb::module_& module) {
   define(module, "gemm", gemm);
   define(module, "linear", linear);
   define(module, "attention", attention);
+  define(module, "attention_backward", attention_backward);
   define(module, "gru", gru);
   define(module, "digest", digest);
   define(module, "convert", convert);

@@ -69,7 +69,7 @@ def attention(
     # With the heads of a token side by side if the query has them so, as the next layer will want them.
     is_merged = len(shape) == 4 and q.dim() == 4 and q.stride(1) < q.stride(2)
     out = torch.empty_permuted(shape, (0, 2, 1, 3), dtype=q.dtype, device=q.device) if is_merged else q.new_empty(shape)
-    _core.attention(context(), q, k, v, bias, natively_causal, scale, out)
+    _core.attention(context(), q, k, v, bias, natively_causal, scale, out, None)
 
     def rule(g: Tensor, *_: Tensor) -> tuple[Tensor | None, ...]:
         weights = _weights(q, k, _bias_of(q, keys, bias, natively_causal), factor).expand(*g.shape[:-1], keys)

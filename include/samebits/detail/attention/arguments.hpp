@@ -58,10 +58,9 @@ inline void check_key_heads(const char* call, index_t heads, index_t key_heads) 
 
 /// `View` is matrix_view or sequence_view.
 template <class E, template <class> class View, class T>
-void check_attention(const View<const E>& q, const View<const E>& k, const View<const E>& v, const View<E>& out,
-                     const attention_options<T>& options, index_t queries, index_t keys, index_t batch) {
-  const char* const call = "attention";
-  const argument arguments[] = {{call, "Q", q}, {call, "K", k}, {call, "V", v}, {call, "out", out}};
+void check_attention_shapes(const char* call, const argument (&arguments)[4], const View<const E>& q,
+                            const View<const E>& v, const attention_options<T>& options, index_t queries, index_t keys,
+                            index_t batch) {
   const index_t query_cols = as_sequence(q).width();
   const index_t value_cols = as_sequence(v).width();
   const index_t heads = options.heads;
@@ -104,8 +103,38 @@ void check_attention(const View<const E>& q, const View<const E>& k, const View<
   if (options.bias.given)
     bias.require_shape(planes == 1 || planes == batch * heads ? planes : heads, queries, keys,
                        "1, heads, or batch times heads x queries x keys");
-  arguments[3].require_apart(arguments[0], arguments[1], arguments[2], bias,
-                             argument(call, "key_mask in bytes", bytes_of(mask)));
+}
+
+template <class T, class... Inputs>
+void require_apart_from_inputs(const char* call, const argument& out, const attention_options<T>& options,
+                               const Inputs&... inputs) {
+  out.require_apart(inputs..., argument(call, "bias", options.bias.planes),
+                    argument(call, "key_mask in bytes", bytes_of(options.key_mask)));
+}
+
+template <class E, template <class> class View, class T>
+void check_attention(const View<const E>& q, const View<const E>& k, const View<const E>& v, const View<E>& out,
+                     const attention_options<T>& options, index_t queries, index_t keys, index_t batch) {
+  const char* const call = "attention";
+  const argument all[] = {{call, "Q", q}, {call, "K", k}, {call, "V", v}, {call, "out", out}};
+  check_attention_shapes<E, View>(call, all, q, v, options, queries, keys, batch);
+  require_apart_from_inputs(call, all[3], options, all[0], all[1], all[2]);
+}
+
+template <class T>
+void check_attention_backward(const sequence_view<const T>& q, const sequence_view<const T>& k,
+                              const sequence_view<const T>& v, const sequence_view<const T>& d_out,
+                              const sequence_view<T>& dq, const sequence_view<T>& dk, const sequence_view<T>& dv,
+                              const attention_options<T>& options) {
+  const char* const call = "attention_backward";
+  const argument in[] = {{call, "Q", q}, {call, "K", k}, {call, "V", v}, {call, "d_out", d_out}};
+  const argument out[] = {{call, "dQ", dq}, {call, "dK", dk}, {call, "dV", dv}};
+  check_attention_shapes<T, sequence_view>(call, in, q, v, options, q.steps(), k.steps(), q.batch());
+  out[0].require_shape(q.steps(), q.batch(), q.width(), "the shape of Q");
+  out[1].require_shape(k.steps(), k.batch(), k.width(), "the shape of K");
+  out[2].require_shape(v.steps(), v.batch(), v.width(), "the shape of V");
+  for (int i = 0; i < 3; ++i)
+    require_apart_from_inputs(call, out[i], options, in[0], in[1], in[2], in[3], out[(i + 1) % 3]);
 }
 
 /// The rows become the steps, of a batch of one.

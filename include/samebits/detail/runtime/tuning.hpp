@@ -119,6 +119,8 @@ inline constexpr index_t rows_widening_in_registers = 48;
 
 /// How many rows of B a tile prefetches ahead, and how many cache lines of A a narrow one.
 inline constexpr index_t b_rows_ahead = 16;
+/// A narrow product prefetches short rows of A if they are one run of more than this.
+inline constexpr index_t prefetched_run_bytes = 512 << 10;
 inline constexpr index_t a_lines_ahead = 4;
 /// Rows are shared out in multiples of this, which suits every kernel.
 inline constexpr index_t row_unit = 48;
@@ -273,6 +275,8 @@ inline constexpr index_t channel_tile_bytes = 8 << 10;
 inline constexpr index_t attention_queries = 48;
 /// Up to this many queries of one head of keys read them where they lie, as one query of any number of heads does.
 inline constexpr index_t queries_in_place = 4;
+/// The scores that the backward pass holds at once, where one head has fewer.
+inline constexpr index_t attention_backward_scores = 64 << 10;
 
 /// Rows of a batch that go through a network together.
 inline constexpr index_t recurrent_group_rows = 96;

@@ -28,6 +28,21 @@ struct attention_call {
   head_widths widths = {k.width() / key_heads, v.width() / key_heads};
   query_cut cut = {q.steps(), group* options.batch_group};
 
+  // The members of a group are the heads and the rows of the batch whose queries share one head of keys.
+  index_t row_of(index_t key_row, index_t member) const { return key_row * options.batch_group + member / group; }
+  index_t head_of_member(index_t key_head, index_t member) const { return key_head * group + member % group; }
+
+  grid<const T> bias_of(index_t key_row, index_t key_head, index_t member) const {
+    const sequence_view<const T>& planes = options.bias.planes;
+    if (planes.empty()) return {};
+    const index_t plane = row_of(key_row, member) * options.heads + head_of_member(key_head, member);
+    return grid_of(planes.step(plane % planes.steps()));
+  }
+
+  key_reach reach() const {
+    return {options.causal, k.steps() - q.steps(), least(options.window.value_or(k.steps()), k.steps())};
+  }
+
   bool has_bias() const { return !options.bias.planes.empty(); }
   bool hides_keys() const { return has_bias() || options.key_mask.given(); }
   bool reads_in_place() const { return cut.queries == 1 || cut.queries * cut.members <= tuning::queries_in_place; }
@@ -63,18 +78,7 @@ class attention_task {
   }
 
  private:
-  index_t row_of(index_t member) const { return key_row_ * call_.options.batch_group + member / call_.group; }
-  index_t head_number(index_t member) const { return key_head_ * call_.group + member % call_.group; }
-
-  grid<const T> bias_of(index_t member) const {
-    const sequence_view<const T>& planes = call_.options.bias.planes;
-    if (planes.empty()) return {};
-    return grid_of(planes.step((row_of(member) * call_.options.heads + head_number(member)) % planes.steps()));
-  }
-
-  key_reach reach() const {
-    return {call_.options.causal, keys_ - call_.cut.queries, least(call_.options.window.value_or(keys_), keys_)};
-  }
+  grid<const T> bias_of(index_t member) const { return call_.bias_of(key_row_, key_head_, member); }
 
   /// The last query of the first member is the likeliest to see it.
   bool is_seen(index_t key, const grid<const T>& first_bias) const {
@@ -92,7 +96,7 @@ class attention_task {
 
   /// Dropping the others spares their products, and whatever padding holds. Few queries find their own by the bias.
   kept_keys keys_that_are_seen() const {
-    const index_t first = call_.options.causal ? greatest(reach().level + 1 - reach().window, 0) : 0;
+    const index_t first = call_.options.causal ? greatest(call_.reach().level + 1 - call_.reach().window, 0) : 0;
     const grid<const T> bias = call_.reads_in_place() ? grid<const T>{} : bias_of(0);
     if (bias.data == nullptr && !call_.options.key_mask.given()) return {keys_ - first, first};
     index_t count = 0;
@@ -106,10 +110,12 @@ class attention_task {
   template <class Source>
   void run_on(const Source& source, index_t share, index_t shares) {
     const auto add = [&](index_t member, index_t first, index_t count) {
-      block_.add(head_of(call_.q, row_of(member), head_number(member), call_.widths.key), bias_of(member),
-                 head_of(call_.out, row_of(member), head_number(member), call_.widths.value), first, count);
+      const index_t row = call_.row_of(key_row_, member);
+      const index_t head = call_.head_of_member(key_head_, member);
+      block_.add(head_of(call_.q, row, head, call_.widths.key), bias_of(member),
+                 head_of(call_.out, row, head, call_.widths.value), first, count);
     };
-    call_.cut.for_share(share, shares, add, [&] { block_.run(source, reach()); });
+    call_.cut.for_share(share, shares, add, [&] { block_.run(source, call_.reach()); });
   }
 
   const attention_call<E>& call_;

@@ -73,7 +73,12 @@ struct cache_layout {
 
   bool are_finite(const Stored* row) const {
     bool all = true;
-    for (index_t c = 0; c < widths.value; ++c) all &= is_finite_value(widened(row[c]));
+    if constexpr (sixteen_bit<Stored>) {
+      constexpr unsigned exponent = std::same_as<Stored, bfloat16> ? 0x7f80 : 0x7c00;
+      for (index_t c = 0; c < widths.value; ++c) all &= (row[c].bits & exponent) != exponent;
+    } else {
+      for (index_t c = 0; c < widths.value; ++c) all &= is_finite_value(row[c]);
+    }
     return all;
   }
 };

@@ -43,9 +43,12 @@ class narrow_product {
       for (index_t k = spread_depth; k < whole.depth; ++k) side_by_side[k] = *b.from(k, 0).data;
       columns[0] = side_by_side;
     }
+    const bool is_far_run = spread_depth == 0 && whole.a_rows == nullptr && whole.a.row_step == whole.depth &&
+                            whole.rows * whole.depth * size_of<A> > tuning::prefetched_run_bytes;
     for (index_t i = 0; i < whole.rows; i += most_rows) {
       block_product<T, A> part = whole;
       part.keep_rows(i, least(most_rows, whole.rows - i));
+      part.out_of_cache = is_far_run;
       alignas(line_bytes) T sums[most_blocks * block_step];
       if constexpr (spread > 1) {
         const T* const values = side_by_side;
@@ -81,7 +84,10 @@ class narrow_product {
       const A* a[tile::rows];
       for (index_t r = 0; r < tile::rows; ++r) a[r] = part.row_of_a(least(i + r, part.rows - 1));
       for (index_t k = first; k < end; k += Spread * block) {
-        const index_t next = k + Spread * block < end ? Spread * block : tile::rows * part.a.row_step + first - k;
+        const index_t next_tile = tile::rows * part.a.row_step;
+        const index_t next = Spread == 1                ? (part.out_of_cache ? next_tile : 0)
+                             : k + Spread * block < end ? Spread * block
+                                                        : next_tile + first - k;
         tile::sum(a, k, least(block, end - k), next, b, b_step, sums + k / block * block_step + i * Spread, most_rows);
       }
     }

@@ -27,7 +27,8 @@ class narrow_tile {
   static constexpr index_t rows = index_t{groups} * V::width / Spread;
 
   /// One block for each lane, from element `first` of the rows `a`. `next` is the distance to what the next call will
-  /// read. A single column of B is dense, with the values of spread blocks side by side.
+  /// read, or without `Spread` that to the next tile's rows, or 0 for no prefetching. A single column of B is dense,
+  /// with the values of spread blocks side by side.
   __attribute__((noinline)) static void sum(const A* const* a, index_t first, index_t depth, index_t next,
                                             const T* const* b, index_t b_step, T* sums, index_t sum_step) {
     const index_t step = Cols == 1 ? Spread : b_step;
@@ -46,6 +47,7 @@ class narrow_tile {
       // The rows are loaded again each time, which is cheaper than the spills of keeping them.
       a = hidden_sum(a, 0);
       if (Spread > 1) fetch_ahead(a, first, k, next);
+      if (Spread == 1 && next != 0) fetch_next_tile(a, first, k, next);
       V loaded[groups][vectors];
       SAMEBITS_UNROLL
       for (int g = 0; g < groups; ++g)
@@ -90,6 +92,14 @@ class narrow_tile {
     const A* const* const own = a + static_cast<std::size_t>(k) / span % (rows / share) * share;
     SAMEBITS_UNROLL
     for (int lane = 0; lane < share * Spread; ++lane) prefetch_past(line(own, lane), ahead * size_of<A>);
+  }
+
+  /// Short rows end before the processor has noticed their streams. The next tile is one run, and is fetched in order.
+  SAMEBITS_INLINE static void fetch_next_tile(const A* const* a, index_t first, index_t k, index_t next) {
+    constexpr index_t share = greatest(rows * span / panel_width<A>, 1);
+    const index_t ahead = (next + (first + k) * rows) * size_of<A>;
+    SAMEBITS_UNROLL
+    for (index_t i = 0; i < share; ++i) prefetch_past<false>(a[0], ahead + i * line_bytes);
   }
 
   SAMEBITS_INLINE static void take_step(V (&p)[Cols][groups], const V (&values)[groups][per_vector], int i,

@@ -46,6 +46,15 @@ struct packed_linear {
     }
   }
 
+  void copy_row(index_t output, const vector_view<T>& row) const {
+    const index_t lane = output % panel_width<T>;
+    for (index_t k = 0; k < inputs; k += blocked_order::depth) {
+      const panels<const W> from = block<const W>(k, output - lane);
+      for (index_t i = 0; i < least(inputs - k, blocked_order::depth); ++i)
+        row[k + i] = widened(from.data[i * from.row_step + lane]);
+    }
+  }
+
   SAMEBITS_INLINE product<T> product_with(const team& allowed, const matrix_view<const T>& x,
                                           const matrix_view<T>& y) const {
     product<T> whole = affine_product<T>(x, {data, outputs, 1}, y);

@@ -1,0 +1,68 @@
+"""Scaled dot-product attention, and its gradients."""
+
+from . import _core
+from ._arrays import (
+    Array,
+    as_array,
+    broadcast_shape,
+    default_context,
+    optional_array,
+    promoted_result,
+    require_axes,
+    result,
+)
+from ._core import Context
+
+
+def _operands(q: Array, k: Array, v: Array) -> tuple[Array, Array, Array]:
+    q, k, v = as_array("q", q), as_array("k", k), as_array("v", v)
+    for name, each in (("q", q), ("k", k), ("v", v)):
+        require_axes(name, each, 2)
+    return q, k, v
+
+
+def attention(
+    q: Array,
+    k: Array,
+    v: Array,
+    *,
+    bias: Array = None,
+    causal: bool = False,
+    window: int | None = None,
+    grouped: bool = False,
+    scale: float | None = None,
+    out: Array = None,
+    ctx: Context | None = None,
+) -> Array:
+    """Scaled dot-product attention on (..., length, width).
+
+    `bias` broadcasts to (..., queries, keys), and minus infinity in it hides a key, whatever that holds. With `causal`,
+    the last query is level with the last key, and a query sees at most `window` keys. With `grouped`, the axis before
+    the length has the heads, of which `k` and `v` may have fewer. A query that sees no key gives zeros.
+    """
+    q, k, v = _operands(q, k, v)
+    k_lead, v_lead = ((*x.shape[:-3], 1) if grouped and x.ndim > 2 else x.shape[:-2] for x in (k, v))
+    lead = broadcast_shape(q=q.shape[:-2], k=k_lead, v=v_lead)
+    out = promoted_result((q, k, v), (*lead, q.shape[-2], v.shape[-1]), out)
+    _core.attention(ctx or default_context(), q, k, v, optional_array("bias", bias), causal, scale, out, window)
+    return out
+
+
+def attention_backward(
+    q: Array,
+    k: Array,
+    v: Array,
+    d_out: Array,
+    *,
+    bias: Array = None,
+    causal: bool = False,
+    window: int | None = None,
+    scale: float | None = None,
+    ctx: Context | None = None,
+) -> tuple[Array, Array, Array]:
+    """The gradients of `q`, `k` and `v`, which must not need broadcasting. `k` and `v` may have grouped heads."""
+    q, k, v = _operands(q, k, v)
+    dq, dk, dv = (result(x, x.shape) for x in (q, k, v))
+    bias, d_out = optional_array("bias", bias), as_array("d_out", d_out)
+    _core.attention_backward(ctx or default_context(), q, k, v, bias, causal, scale, d_out, window, dq, dk, dv)
+    return dq, dk, dv
