@@ -57,7 +57,7 @@ def ours(program: str, folder: Path, work: str, threads: int, tokens: int) -> fl
 def peak_bytes(program: str, folder: Path) -> int:
     """Of a short text, whose cache is small. A child of its own keeps this process out of the count."""
     with subprocess.Popen([program, folder], stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as child:
-        assert child.stdin and child.stdout
+        assert child.stdout
         print("decode 2 128", file=child.stdin, flush=True)
         child.stdout.readline()
         lines = Path(f"/proc/{child.pid}/status").read_text().splitlines()

@@ -59,7 +59,8 @@ class Model:
 
     def after(self, tokens: list[int]) -> Any:
         """No tokens start a new text."""
-        assert self._child.stdin and self._child.stdout
+        assert self._child.stdin
+        assert self._child.stdout
         self._child.stdin.write(np.array([len(tokens), *tokens], np.int64).tobytes())
         self._child.stdin.flush()
         answer = self._child.stdout.read(4 * len(tokens) * self.vocabulary)
