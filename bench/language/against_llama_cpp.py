@@ -89,13 +89,10 @@ def main(program: str, llama_bench: str, *counts: str) -> None:
                 own, other = (statistics.median(speeds) for speeds in zip(*turns, strict=True))
                 share = f"{own * size / bandwidth:.2f} of {bandwidth / 1e9:.0f} GB/s" if work == "decode" else ""
                 verdict = f"{target}{', SHORT' if own / other < target else ''}" if target else ""
-                print(
-                    f"| {work}, {tokens} tokens | {threads} | {kind} | {own:.0f} | {own / other:.2f} | {share} | {verdict} |",
-                    flush=True,
-                )
-    print(
-        f"\nThe peak memory with 160 tokens is {peak_bytes(program, folder) / size:.2f} of the weights' file. The target is 1.2."
-    )
+                cells = [f"{work}, {tokens} tokens", threads, kind, f"{own:.0f}", f"{own / other:.2f}", share, verdict]
+                print(f"| {' | '.join(map(str, cells))} |", flush=True)
+    memory = peak_bytes(program, folder) / size
+    print(f"\nThe peak memory with 160 tokens is {memory:.2f} of the weights' file. The target is 1.2.")
 
 
 if __name__ == "__main__":

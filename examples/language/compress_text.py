@@ -159,9 +159,8 @@ def run(options: argparse.Namespace) -> None:
         options.output.write_bytes(decode(model, given, options.isa or "best"))
         return
     packed = encode(model, given, options.isa or "best")
-    print(
-        f"{len(given)} bytes became {len(packed)}; xz -9e gives {len(lzma.compress(given, preset=9 | lzma.PRESET_EXTREME))}"
-    )
+    by_xz = len(lzma.compress(given, preset=9 | lzma.PRESET_EXTREME))
+    print(f"{len(given)} bytes became {len(packed)}; xz -9e gives {by_xz}")
     if options.output is not None:
         options.output.write_bytes(packed)
     elif decode(model, packed, "second") == given:

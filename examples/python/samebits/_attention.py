@@ -41,9 +41,15 @@ def attention(
     the length has the heads, of which `k` and `v` may have fewer. A query that sees no key gives zeros.
     """
     q, k, v = _operands(q, k, v)
-    k_lead, v_lead = ((*x.shape[:-3], 1) if grouped and x.ndim > 2 else x.shape[:-2] for x in (k, v))
-    lead = broadcast_shape(q=q.shape[:-2], k=k_lead, v=v_lead)
-    out = promoted_result((q, k, v), (*lead, q.shape[-2], v.shape[-1]), out)
+    *lead, queries, _ = q.shape
+    *k_lead, _, _ = k.shape
+    *v_lead, _, width = v.shape
+    if grouped and lead:
+        k_lead[-1:] = v_lead[-1:] = lead[-1:]
+    # NumPy's rule would take as long as a short call.
+    shape = lead if lead == k_lead == v_lead else broadcast_shape(q=tuple(lead), k=tuple(k_lead), v=tuple(v_lead))
+    shape = (*shape, queries, width)
+    out = result(q, shape, out) if q.dtype == k.dtype == v.dtype else promoted_result((q, k, v), shape, out)
     _core.attention(ctx or default_context(), q, k, v, optional_array("bias", bias), causal, scale, out, window)
     return out
 

@@ -83,7 +83,7 @@ void for_each_run_of_heads(const attention_arguments& given, Visit visit) {
     }
     if (is_backward) std::swap(piece[0], piece[5]);
     sb::attention_options<T> options = {.causal = given.causal, .window = given.window, .batch_group = group};
-    if (given.bias.given()) options.bias = piece[4].sequence<T>();
+    if (given.bias.given()) options.bias = piece[4].template sequence<T>();
     if (given.scale) options.scale = number_as<T>(*given.scale);
     visit(std::span<const array>(piece), options);
   });
