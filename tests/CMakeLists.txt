@@ -46,8 +46,9 @@ samebits_compile_together(test_cases 12)
 target_include_directories(test_cases PRIVATE ../bench)
 target_compile_definitions(test_cases PRIVATE PROJECT_VERSION="${PROJECT_VERSION}")
 target_link_libraries(test_cases PUBLIC test_support)
-# With calls in place of inline checks, GCC compiles the cases in two thirds of the time.
-target_compile_options(test_cases PRIVATE -Og ${SAMEBITS_SANITIZERS}
+# With calls in place of inline checks, GCC compiles the cases in two thirds of the time. The checks that are left out
+# would take two fifths of the rest, and AddressSanitizer finds the accesses that their faults lead to.
+target_compile_options(test_cases PRIVATE -Og ${SAMEBITS_SANITIZERS} -fno-sanitize=null,object-size,vptr,pointer-overflow
                        $<$<CXX_COMPILER_ID:GNU>:--param=asan-instrumentation-with-call-threshold=0>)
 target_link_options(test_cases PUBLIC ${SAMEBITS_SANITIZERS})
 

@@ -17,15 +17,16 @@ using device::totals_in;
 using std::to_string;
 
 constexpr auto shared = totals_in::shared_memory;
-using other_float_tiles = tile_list<
-    tile_shape<128, 128, 8, 8, 8, 4, 2, shared>, tile_shape<128, 128, 8, 8, 16, 3, 1>,
-    tile_shape<128, 256, 8, 16, 8, 4, 1, shared>, tile_shape<128, 256, 8, 16, 16, 3, 1, shared>,
-    tile_shape<256, 128, 16, 8, 8, 4, 1, shared>, tile_shape<128, 256, 8, 16, 8, 4, 1, totals_in::result>,
-    tile_shape<128, 128, 8, 16, 8, 4, 2, shared>, tile_shape<128, 128, 16, 8, 8, 4, 2, totals_in::result>,
-    tile_shape<64, 128, 8, 8, 8, 4, 3, shared>, tile_shape<64, 128, 8, 8, 16, 3, 2>, tile_shape<64, 64, 8, 4, 16, 3, 3>,
-    tile_shape<64, 96, 4, 12, 16, 4, 2>, tile_shape<32, 64, 4, 4, 16, 4, 4>, tile_shape<32, 32, 4, 2, 32, 4, 4>,
-    tile_shape<16, 16, 2, 1, 32, 6, 4>, tile_shape<16, 128, 4, 4, 16, 4, 4>, tile_shape<8, 128, 8, 1, 16, 6, 4>,
-    tile_shape<8, 256, 8, 2, 16, 4, 3>, tile_shape<4, 128, 4, 1, 32, 3, 4>>;
+using other_float_tiles =
+    tile_list<tile_shape<128, 128, 8, 8, 8, 4, 2, shared>, tile_shape<128, 128, 8, 8, 16, 3, 1>,
+              tile_shape<128, 256, 8, 16, 8, 4, 1, shared>, tile_shape<256, 128, 16, 8, 8, 4, 1, shared>,
+              tile_shape<128, 256, 8, 16, 8, 4, 1, totals_in::result>, tile_shape<128, 128, 8, 16, 8, 4, 2, shared>,
+              tile_shape<128, 128, 16, 8, 8, 4, 2, totals_in::result>, tile_shape<64, 128, 8, 8, 8, 4, 3, shared>,
+              tile_shape<64, 128, 8, 8, 16, 3, 2>, tile_shape<64, 64, 8, 4, 16, 3, 3>,
+              tile_shape<64, 96, 4, 12, 16, 4, 2>, tile_shape<32, 64, 4, 4, 16, 4, 4>,
+              tile_shape<32, 32, 4, 2, 32, 4, 4>, tile_shape<16, 16, 2, 1, 32, 6, 4>,
+              tile_shape<16, 128, 4, 4, 16, 4, 4>, tile_shape<8, 128, 8, 1, 16, 6, 4>,
+              tile_shape<8, 256, 8, 2, 16, 4, 3>, tile_shape<4, 128, 4, 1, 32, 3, 4>>;
 using other_double_tiles =
     tile_list<tile_shape<128, 128, 8, 8, 8, 3, 1, shared>, tile_shape<128, 128, 8, 8, 8, 3, 1, totals_in::result>,
               tile_shape<128, 64, 8, 4, 8, 4, 1>, tile_shape<64, 64, 8, 4, 8, 4, 2>, tile_shape<32, 32, 4, 2, 16, 4, 4>,

@@ -14,6 +14,7 @@ from support import HERE
 
 EXAMPLE = HERE.parents[1] / "examples" / "language"
 PROGRAM = str(Path(os.environ.get("SAMEBITS_PROGRAMS", "")) / "examples" / "language")
+CROSS_TOOLS = ("aarch64-linux-gnu-g++", "qemu-aarch64")
 ODD_BYTES = b"Plain words, plain words.\r\n\xff\x00\xfe caf\xc3\xa9 <s> \xe6\x97\xa5\xe6\x9c"
 
 
@@ -114,3 +115,20 @@ def test_smollm2_answers_and_compresses(tmp_path):
         [sys.executable, EXAMPLE / "compress_text.py", PROGRAM, tmp_path / "text"], text=True
     )
     assert "it is the same file" in report
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(not all(map(shutil.which, CROSS_TOOLS)), reason="needs the tools that tests/run matrix installs")
+def test_smollm2_has_the_same_probabilities_on_aarch64(tmp_path, compressor):
+    compiler, emulator = CROSS_TOOLS
+    include = f"-I{HERE.parents[1] / 'include'}"
+    program = tmp_path / "language"
+    flags = ["-std=c++20", "-O1", "-static", include, "-idirafter/usr/include"]
+    subprocess.run([compiler, *flags, EXAMPLE / "main.cpp", "-o", program], check=True)
+    arguments = ["predict", compressor.folder_of(compressor.DEFAULT_MODEL), "best", "2", "8"]
+    request = np.array([2, 1, 4093, 1, 198], np.int64).tobytes()
+    here, there = (
+        subprocess.check_output([*run, *arguments], input=request) for run in ([PROGRAM], [emulator, program])
+    )
+    assert len(here) == 3 * 49152 * 4
+    assert here == there

@@ -32,8 +32,10 @@ struct tile_shape {
   static constexpr int stages = Stages;
   static constexpr int blocks = Blocks;
   static constexpr int threads = Rows / ThreadRows * (Cols / ThreadCols);
+  /// A processor's cycles for one slice: the steps, the loads from shared memory and the copies that it must issue.
   static constexpr int busy_cycles =
       Depth * threads / 128 * (ThreadRows * ThreadCols + ThreadRows / 2 + ThreadCols / 2) + (Rows + Cols) * Depth / 32;
+  /// With no other block to fill its waits.
   static constexpr int lone_cycles = busy_cycles + 150;
 };
 
@@ -76,7 +78,8 @@ inline constexpr int line_warps = 4;
 inline constexpr int line_rows_per_warp = 4;
 inline constexpr int line_slice_packets = 16;
 
-using float_tiles = tile_list<tile_shape<128, 128, 8, 8, 16, 3, 2, totals_in::result>,
+using float_tiles = tile_list<tile_shape<128, 256, 8, 16, 16, 3, 1, totals_in::shared_memory>,
+                              tile_shape<128, 128, 8, 8, 16, 3, 2, totals_in::result>,
                               tile_shape<64, 128, 4, 8, 16, 3, 2>, tile_shape<64, 64, 4, 4, 16, 3, 2>,
                               tile_shape<16, 64, 4, 2, 16, 4, 4>, tile_shape<4, 128, 4, 1, 32, 2, 3>>;
 using double_tiles = tile_list<tile_shape<128, 64, 8, 4, 8, 3, 2, totals_in::result>, tile_shape<64, 64, 4, 4, 8, 3, 2>,
