@@ -94,6 +94,11 @@ allow_local_ranks() {
 need_python() { alone python install_python venv "$(<"$root/.tools/requirements.txt")"; }
 # Likewise, with only the packages that read the trade-off report's text files.
 need_reader() { alone python install_python reader "$(grep '# reader$' "$root/.tools/requirements.txt")"; }
+# Likewise, with the oldest PyTorch. CompressAI asks for NumPy 1, but runs on the NumPy 2 that TensorFlow needs.
+need_oldest_python() {
+  local list=$root/.tools/requirements-oldest.txt
+  UV_OVERRIDE=$list alone python install_python oldest "$(<"$list")"
+}
 install_python() {
   local prefix=$build_root/$1
   python=$prefix/bin/python

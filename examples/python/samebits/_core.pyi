@@ -81,6 +81,18 @@ def convolution_backward(
     d_weight: _Array,
     d_bias: _Array,
     /,
+) -> None:
+    """A gradient that is None is not computed. `d_bias` needs `d_weight`."""
+
+def add_convolution_terms(
+    ctx: Context,
+    x: _Array,
+    weight: _Array,
+    dy: _Array,
+    form: _ConvolutionForm,
+    d_weight: Accumulator | None,
+    d_bias: Accumulator | None,
+    /,
 ) -> None: ...
 def pooled_shape(x: Sequence[int], form: _PoolingForm, /) -> list[int]: ...
 def pool(ctx: Context, x: _Array, averages: bool, form: _PoolingForm | None, out: _Array, /) -> None:
@@ -147,7 +159,7 @@ def lstm_backward(
     d_output: _Array,
     d_states: Sequence[_Array],
     dx: _Array,
-    d_weights: Sequence[_Array],
+    sums: Sequence[Accumulator | None],
     /,
 ) -> None: ...
 def qr(ctx: Context, a: _Array, positive_diagonal: bool, q: _Array, r: _Array, /) -> None:
@@ -169,6 +181,14 @@ class PackedLinear:
     def __init__(self, weight: _Array, bias: _Array, /) -> None: ...
     def __call__(self, ctx: Context, x: _Array, out: _Array, /) -> None: ...
 
+class PackedConvolution:
+    def __init__(self, weight: _Array, bias: _Array, form: _ConvolutionForm, /) -> None: ...
+    def __call__(self, ctx: Context, x: _Array, out: _Array, /) -> None: ...
+
+class PackedLstm:
+    def __init__(self, weights: Sequence[_Array], bidirectional: bool, /) -> None: ...
+    def __call__(self, ctx: Context, x: _Array, states: Sequence[_Array], lengths: _Array, out: _Array, /) -> None: ...
+
 class PackedGru:
     def __init__(self, weights: Sequence[_Array], form: GruForm, /) -> None: ...
     def __call__(
@@ -189,9 +209,9 @@ def shuffled(stream: Stream, size: int, first: int, count: int, /) -> list[int]:
 def shard_of(count: int, workers: int, worker: int, /) -> tuple[int, int]: ...
 
 class Accumulator:
-    """An exact gradient_accumulator, for one thread at a time."""
+    """A gradient_accumulator, for one thread at a time. It is exact, or with a `group` ordered."""
 
-    def __init__(self, rows: int, cols: int, is_double: bool, /) -> None: ...
+    def __init__(self, rows: int, cols: int, is_double: bool, /, group: int = 0) -> None: ...
     def add_products(self, ctx: Context, dy: _Array, x: _Array, /) -> None: ...
     def add_sums(self, ctx: Context, dy: _Array, x: _Array, /) -> None: ...
     def add_rows(self, ctx: Context, indices: _Array, dy: _Array, /) -> None: ...

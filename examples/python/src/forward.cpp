@@ -1,9 +1,8 @@
 // The forward operations, and layers with packed weights. samebits/_core.pyi documents them.
-#include <variant>
-
 #include "cpu_calls.hpp"
 #include "cpu_products.hpp"
 #include "import.hpp"
+#include "packed.hpp"
 
 namespace binding {
 namespace {
@@ -116,17 +115,6 @@ void convert(const sb::context& ctx, nb::handle x, nb::handle out) {
     throw type_error("x has the dtype float64, but must be of float32, bfloat16 or float16");
   given.run([&] { sb::convert(ctx, all[0].tensor<const sb::any_float>(), all[1].tensor<sb::any_float>()); });
 }
-
-template <template <class> class Layer>
-struct packed {
-  template <class T>
-  const Layer<T>& as() const {
-    if (!std::holds_alternative<Layer<T>>(layer)) throw type_error("x has another dtype than the packed weights");
-    return std::get<Layer<T>>(layer);
-  }
-
-  std::variant<Layer<float>, Layer<double>> layer;
-};
 
 template <class T>
 using linear_layer = sb::linear<T>;

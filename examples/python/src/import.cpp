@@ -63,6 +63,13 @@ nb::object exported(nb::handle object, stream_handle stream) {
   return object.attr("__dlpack__")(nb::arg("stream") = *stream);
 }
 
+/// PyTorch does that to the imaginary part of a conjugate, for one, and DLPack cannot say so.
+bool is_negated_lazily(nb::handle object) {
+  static const nb::handle name = PyUnicode_InternFromString("is_neg");
+  const nb::object method = nb::getattr(object.type(), name, nb::none());
+  return !method.is_none() && method(object).is(Py_True);
+}
+
 }  // namespace
 
 array arguments::import(const char* name, nb::handle object, bool written) {
@@ -126,9 +133,7 @@ void arguments::describe_by_dlpack(nb::handle object, bool written, array& found
         static_cast<index_t>(static_cast<std::uint64_t>(tensor.strides == nullptr ? dense : tensor.strides[axis]) *
                              static_cast<std::uint64_t>(view.element_bytes));
   }
-  // PyTorch negates the imaginary part of a conjugate lazily, and DLPack cannot say so. Such a view has gaps.
-  const bool has_gaps = dense == 1 || std::count(view.strides, view.strides + view.rank, view.element_bytes) == 0;
-  if (api != nullptr && has_gaps && nb::hasattr(object, "is_neg") && nb::cast<bool>(object.attr("is_neg")()))
+  if (api != nullptr && is_negated_lazily(object))
     throw std::invalid_argument(std::string(name) + " is negated lazily: call resolve_neg() on it");
   const auto address = reinterpret_cast<std::uintptr_t>(view.data);
   // A view of a PyTorch storage that was resized to 0 has its offset for an address. Only a low one is worth the call.

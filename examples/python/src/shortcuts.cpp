@@ -17,6 +17,7 @@ enum class part : unsigned char {
   gru_function,
   gru_rules,
   record,
+  plain_types,
   context
 };
 
@@ -33,7 +34,7 @@ class shortcut {
     const auto count = PyTuple_GET_SIZE(args_.ptr());
     const bool is_linear = function.is(get(part::linear_function)) && count == 3;
     const bool is_gru = function.is(get(part::gru_function)) && count == 9 && arg(3).is(Py_True);
-    const exchange_api* const api = is_linear || is_gru ? exchange_api_of(arg(0)) : nullptr;
+    const exchange_api* const api = (is_linear || is_gru) && are_plain(args_) ? exchange_api_of(arg(0)) : nullptr;
     const nb::object ctx =
         api == nullptr ? nb::none() : get(part::context)(is_linear ? nb::borrow(arg(1)) : nb::object(arg(2)[0]));
     if (ctx.is_none()) return {};
@@ -46,6 +47,15 @@ class shortcut {
 
  private:
   nb::handle arg(Py_ssize_t i) const { return PyTuple_GET_ITEM(args_.ptr(), i); }
+
+  /// A subclass of Tensor may be more than its storage.
+  bool are_plain(nb::handle listed) const {
+    PyObject* const* const items = PySequence_Fast_ITEMS(listed.ptr());
+    return std::all_of(items, items + PySequence_Fast_GET_SIZE(listed.ptr()), [&](nb::handle each) {
+      if (PyList_CheckExact(each.ptr()) != 0 || PyTuple_CheckExact(each.ptr()) != 0) return are_plain(each);
+      return PySet_Contains(get(part::plain_types).ptr(), each.type().ptr()) == 1;
+    });
+  }
 
   nb::object linear(const sb::context& ctx, const exchange_api& api) const {
     auto given = arguments::for_cpu();

@@ -2,34 +2,25 @@
 #include <algorithm>
 #include <variant>
 
+#include "accumulator.hpp"
 #include "import.hpp"
 #include "pieces.hpp"
 
 namespace binding {
 namespace {
 
-struct accumulator {
-  std::variant<sb::gradient_accumulator<float>, sb::gradient_accumulator<double>> sums;
-};
-
-/// Null for none.
-template <class T>
-sb::gradient_accumulator<T>* sums_of(accumulator* given) {
-  if (given == nullptr) return nullptr;
-  auto* const found = std::get_if<sb::gradient_accumulator<T>>(&given->sums);
-  if (found == nullptr) throw type_error("the accumulator has another dtype than the gradient");
-  return found;
-}
-
 void bind_accumulator(nb::module_& module) {
   const auto with_sums = [](accumulator& self, auto visit) {
     return released([&] { return std::visit(visit, self.sums); });
   };
   nb::class_<accumulator>(module, "Accumulator")
-      .def(nb::new_([](index_t rows, index_t cols, bool is_double) {
-        return is_double ? new accumulator{sb::gradient_accumulator<double>(rows, cols)}
-                         : new accumulator{sb::gradient_accumulator<float>(rows, cols)};
-      }))
+      .def(nb::new_([](index_t rows, index_t cols, bool is_double, index_t group) {
+             return with_type(is_double ? dtype::float64 : dtype::float32, [&]<class T>(T) {
+               using sums = sb::gradient_accumulator<T>;
+               return new accumulator{group == 0 ? sums(rows, cols) : sums(rows, cols, sb::ordered{group})};
+             });
+           }),
+           nb::arg(), nb::arg(), nb::arg(), nb::arg("group") = 0)
       .def("add_products",
            [](accumulator& self, const sb::context& ctx, nb::handle dy, nb::handle x) {
              auto given = arguments::for_cpu();

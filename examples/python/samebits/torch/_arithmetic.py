@@ -17,7 +17,7 @@ from ._shared_tensors import SamplesEnter
 Operand = Any
 
 
-def _promoted(name: str, a: Operand, b: Operand, always_float: bool = False) -> tuple[Operand, Operand] | None:
+def promoted(name: str, a: Operand, b: Operand, always_float: bool = False) -> tuple[Operand, Operand] | None:
     """By PyTorch's rules. None if the result is of integers."""
     if (
         isinstance(a, Tensor)
@@ -41,48 +41,61 @@ def _promoted(name: str, a: Operand, b: Operand, always_float: bool = False) -> 
     return a, b
 
 
-def _scaled_sum(name: str, a: Operand, b: Operand, factor: float, operands: Sequence[Operand] = ()) -> Any:
+def _scaled_sum(
+    name: str, a: Operand, b: Operand, factor: float, into: Tensor | None, operands: Sequence[Operand] = ()
+) -> Any:
     """`operands` give the result its layout, if `a` and `b` do not."""
-    both = _promoted(name, a, b)
+    both = promoted(name, a, b)
     if both is None:
         return NotImplemented
     a, b = both
     out = (
-        apply("add" if factor == 1 else "subtract", a, b, operands=operands)
+        apply("add" if factor == 1 else "subtract", a, b, operands=operands, into=into)
         if factor in (1, -1)
-        else apply("fma", float(factor), b, a, operands=operands or both)
+        else apply("fma", float(factor), b, a, operands=operands or both, into=into)
     )
+    if not is_tracked(a, b):
+        return out
     return record(
-        out, (a, b), lambda g: (unbroadcast(a, g), unbroadcast(b, g, float(factor))), (), SamplesEnter.BY_BROADCASTING
+        out,
+        both,
+        lambda g: (unbroadcast(a, g), unbroadcast(b, g, float(factor))),
+        lambda a, b: a + b * factor,
+        (),
+        SamplesEnter.BY_BROADCASTING,
     )
 
 
 @covers("add", "__radd__")
-def add(input: Operand, other: Operand, *, alpha: float = 1) -> Any:
-    return _scaled_sum("add", input, other, alpha)
+def add(input: Operand, other: Operand, *, alpha: float = 1, into: Tensor | None = None) -> Any:
+    return _scaled_sum("add", input, other, alpha, into)
 
 
 @covers("sub", "subtract")
-def sub(input: Operand, other: Operand, *, alpha: float = 1) -> Any:
-    return _scaled_sum("sub", input, other, -alpha)
+def sub(input: Operand, other: Operand, *, alpha: float = 1, into: Tensor | None = None) -> Any:
+    return _scaled_sum("sub", input, other, -alpha, into)
 
 
 @covers("rsub", "__rsub__")
 def rsub(input: Operand, other: Operand, alpha: float = 1) -> Any:
-    return _scaled_sum("sub", other, input, -alpha)
+    return _scaled_sum("sub", other, input, -alpha, None)
 
 
 @covers("mul", "multiply", "__rmul__")
-def mul(input: Operand, other: Operand) -> Any:
-    both = _promoted("mul", input, other)
+def mul(input: Operand, other: Operand, *, into: Tensor | None = None) -> Any:
+    both = promoted("mul", input, other)
     if both is None:
         return NotImplemented
     a, b = both
+    out = apply("multiply", a, b, into=into)
+    if not is_tracked(a, b):
+        return out
     needed = tensors_of(is_tracked(b) and a, is_tracked(a) and b)
     return record(
-        apply("multiply", a, b),
+        out,
         both,
         lambda g, *_: (unbroadcast(a, g, b), unbroadcast(b, g, a)),
+        torch.mul,
         needed,
         SamplesEnter.BY_BROADCASTING,
     )
@@ -95,8 +108,8 @@ def foreach_mul_(tensors: Sequence[Tensor], other: Operand) -> None:
 
 
 @covers("div", "divide", "true_divide")
-def div(input: Operand, other: Operand, *, rounding_mode: str | None = None) -> Any:
-    both = None if rounding_mode else _promoted("div", input, other, always_float=True)
+def div(input: Operand, other: Operand, *, rounding_mode: str | None = None, into: Tensor | None = None) -> Any:
+    both = None if rounding_mode else promoted("div", input, other, always_float=True)
     if both is None:
         return NotImplemented
     a, b = both
@@ -106,7 +119,8 @@ def div(input: Operand, other: Operand, *, rounding_mode: str | None = None) -> 
         share = apply("divide", g, b)
         return unbroadcast(a, share), unbroadcast(b, share, -apply("divide", a, b)) if b_learns else None
 
-    return record(apply("divide", a, b), both, rule, tensors_of(b, b_learns and a), SamplesEnter.BY_BROADCASTING)
+    out = apply("divide", a, b, into=into)
+    return record(out, both, rule, torch.div, tensors_of(b, b_learns and a), SamplesEnter.BY_BROADCASTING)
 
 
 @covers("__rdiv__", "__rtruediv__")
@@ -115,20 +129,22 @@ def rdiv(input: Tensor, other: Operand) -> Any:
 
 
 @covers("addcmul")
-def addcmul(input: Tensor, tensor1: Tensor, tensor2: Tensor, *, value: float = 1) -> Any:
+def addcmul(input: Tensor, tensor1: Tensor, tensor2: Tensor, *, value: float = 1, into: Tensor | None = None) -> Any:
     product = mul(tensor1, tensor2)
     return (
-        product if product is NotImplemented else _scaled_sum("add", input, product, value, (input, tensor1, tensor2))
+        product
+        if product is NotImplemented
+        else _scaled_sum("add", input, product, value, into, (input, tensor1, tensor2))
     )
 
 
 @covers("addcdiv")
-def addcdiv(input: Tensor, tensor1: Tensor, tensor2: Tensor, *, value: float = 1) -> Any:
-    return _scaled_sum("add", input, div(tensor1, tensor2), value, (input, tensor1, tensor2))
+def addcdiv(input: Tensor, tensor1: Tensor, tensor2: Tensor, *, value: float = 1, into: Tensor | None = None) -> Any:
+    return _scaled_sum("add", input, div(tensor1, tensor2), value, into, (input, tensor1, tensor2))
 
 
 @covers("lerp")
-def lerp(input: Tensor, end: Tensor, weight: Operand) -> Any:
+def lerp(input: Tensor, end: Tensor, weight: Operand, *, into: Tensor | None = None) -> Any:
     require_float("lerp", input)
     refuse_16_bits("lerp", end, weight)
     t = weight if isinstance(weight, Tensor) else float(weight)
@@ -138,4 +154,5 @@ def lerp(input: Tensor, end: Tensor, weight: Operand) -> Any:
         return unbroadcast(input, g, rest), unbroadcast(end, g, t), unbroadcast(t, g, apply("subtract", end, input))
 
     needed = (input, end, t) if isinstance(t, Tensor) else ()
-    return record(apply("lerp", input, end, t), (input, end, t), rule, needed, SamplesEnter.BY_BROADCASTING)
+    out = apply("lerp", input, end, t, into=into)
+    return record(out, (input, end, t), rule, torch.lerp, needed, SamplesEnter.BY_BROADCASTING)

@@ -5,19 +5,21 @@ from typing import Any
 
 import torch
 from torch import Tensor
+from torch.nn import functional as F
+from torch.nn.attention import SDPBackend, sdpa_kernel
 
 from .. import _core
 from ._arithmetic import add, mul
 from ._autograd import record
 from ._dropout import drop
 from ._dtypes import require_float
-from ._functions import native_gradient
 from ._gradient_sums import unbroadcast
 from ._handlers import covers
 from ._indexing import expand
-from ._kernels import apply, context
-from ._products import matmul, product
-from ._softmax import softmax
+from ._kernels import apply, context, product
+from ._private import broadcast_shapes
+from ._products import matmul
+from ._softmax import softmax, softmax_gradient
 
 
 def _weights(q: Tensor, k: Tensor, bias: Tensor | None, scale: float) -> Any:
@@ -38,6 +40,38 @@ def _bias_of(q: Tensor, keys: int, mask: Tensor | None, causal: bool) -> Tensor 
     return torch.where(mask, q.new_zeros(()), -math.inf) if mask is not None and mask.dtype == torch.bool else mask
 
 
+def _with_padding_hidden(bias: Tensor, causal: bool) -> Tensor:
+    """Leading keys whose bias is the lowest number get minus infinity, for each query that sees a later key."""
+    if bias.dim() == 0 or bias.numel() == 0 or not bias.is_floating_point():
+        return bias
+    lowest = torch.finfo(bias.dtype).min
+    if not bool((bias[..., 0] <= lowest).any()):
+        return bias
+    is_low = bias <= lowest
+    keys = torch.arange(bias.shape[-1], device=bias.device)
+    # It is 0 where all are low.
+    first_seen = is_low.view(torch.uint8).argmin(-1, keepdim=True)
+    is_padding = keys < first_seen
+    if causal:
+        is_padding = is_padding & (first_seen <= keys[:, None])
+    return torch.where(is_padding, -math.inf, bias)
+
+
+def _factor(q: Tensor, scale: float | None) -> float:
+    return 1 / math.sqrt(max(q.shape[-1], 1)) if scale is None else scale
+
+
+def gradients(
+    g: Tensor, q: Tensor, k: Tensor, v: Tensor, mask: Tensor | None, causal: bool, scale: float | None
+) -> tuple[Tensor, ...]:
+    """Of the query, the key, the value and the bias, before any sum over what was broadcast."""
+    keys, factor = k.shape[-2], _factor(q, scale)
+    weights = _weights(q, k, _bias_of(q, keys, mask, causal), factor).expand(*g.shape[:-1], keys)
+    d_scores = softmax_gradient("softmax", weights, product(g, v.mT), -1)
+    scaled = apply("multiply", d_scores, factor)
+    return product(scaled, k), product(scaled.mT, q), product(weights.mT, g), d_scores
+
+
 @covers("scaled_dot_product_attention")
 def attention(
     query: Tensor,
@@ -55,27 +89,30 @@ def attention(
         k, v = (
             expand(x.unsqueeze(-3), (*x.shape[:-2], q.shape[-3] // x.shape[-3], -1, -1)).flatten(-4, -3) for x in (k, v)
         )
-    factor = 1 / math.sqrt(max(q.shape[-1], 1)) if scale is None else scale
+    factor = _factor(q, scale)
     keys = k.shape[-2]
     if dropout_p > 0:
         return matmul(drop(_weights(q, k, _bias_of(q, keys, attn_mask, is_causal), factor), dropout_p, 0), v)
     natively_causal = is_causal and q.shape[-2] == keys
     bias = _bias_of(q, keys, attn_mask, is_causal and not natively_causal)
+    has_floats = attn_mask is not None and attn_mask.dtype != torch.bool
+    seen = _with_padding_hidden(bias.detach(), natively_causal) if bias is not None and has_floats else bias
     shape = (
-        *torch._C._infer_size(torch._C._infer_size(q.shape[:-2], k.shape[:-2]), v.shape[:-2]),
+        *broadcast_shapes(broadcast_shapes(q.shape[:-2], k.shape[:-2]), v.shape[:-2]),
         q.shape[-2],
         v.shape[-1],
     )
     # With the heads of a token side by side if the query has them so, as the next layer will want them.
     is_merged = len(shape) == 4 and q.dim() == 4 and q.stride(1) < q.stride(2)
     out = torch.empty_permuted(shape, (0, 2, 1, 3), dtype=q.dtype, device=q.device) if is_merged else q.new_empty(shape)
-    _core.attention(context(), q, k, v, bias, natively_causal, scale, out)
+    _core.attention(context(), q, k, v, seen, natively_causal, scale, out)
 
-    def rule(g: Tensor, *_: Tensor) -> tuple[Tensor | None, ...]:
-        weights = _weights(q, k, _bias_of(q, keys, bias, natively_causal), factor).expand(*g.shape[:-1], keys)
-        d_scores = native_gradient("softmax", weights, product(g, v.mT))
-        scaled = apply("multiply", d_scores, factor)
-        gradients = (product(scaled, k), product(scaled.mT, q), product(weights.mT, g), d_scores)
-        return tuple(map(unbroadcast, (q, k, v, bias), gradients))
+    def rule(g: Tensor, q: Tensor, k: Tensor, v: Tensor, bias: Tensor | None) -> tuple[Tensor | None, ...]:
+        return tuple(map(unbroadcast, (q, k, v, bias), gradients(g, q, k, v, bias, natively_causal, scale)))
 
-    return record(out, (q, k, v, bias), rule, (q, k, v, bias))
+    def plain(q: Tensor, k: Tensor, v: Tensor, bias: Tensor | None) -> Tensor:
+        with sdpa_kernel(SDPBackend.MATH):
+            return F.scaled_dot_product_attention(q, k, v, _bias_of(q, keys, bias, natively_causal), scale=factor)
+
+    inputs = (q, k, v, bias)
+    return record(out, inputs, rule, plain, inputs)

@@ -1,15 +1,15 @@
 """How a result and the rule for its gradients join the autograd graph."""
 
 from collections.abc import Callable, Sequence
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import torch
 from torch import Tensor
-from torch._C import _any_requires_grad
 
-from . import _batch, _frozen
-from ._errors import UnsupportedError
+from . import _frozen, _private
 from ._parameter_gradients import gradient_of
+from ._policy import Policy, current
+from ._private import any_requires_grad
 from ._shared_tensors import SamplesEnter
 
 Rule: TypeAlias = Callable[..., Sequence[Tensor | None]]
@@ -20,7 +20,51 @@ def tensors_of(*values: object) -> tuple[Tensor | None, ...]:
 
 
 def is_tracked(*inputs: object) -> bool:
-    return torch.is_grad_enabled() and _any_requires_grad(*inputs)
+    return torch.is_grad_enabled() and any_requires_grad(*inputs)
+
+
+class Kept(NamedTuple):
+    """What a node holds until its backward pass."""
+
+    rule: Rule
+    plain: Callable[..., Any]
+    #: None if they are the saved tensors, which hooks may then keep elsewhere.
+    inputs: Sequence[Any] | None
+    samples_enter: SamplesEnter
+    block: Policy | None
+    rows: Any
+
+
+def _by_autograd(plain: Callable[..., Any], inputs: Sequence[Any], gradients: Sequence[Tensor]) -> list[Tensor | None]:
+    """From PyTorch's own form of the operation, which has further derivatives and runs on any device."""
+    is_wanted = [isinstance(x, Tensor) and x.requires_grad for x in inputs]
+    creates_graph = torch.is_grad_enabled()
+    outer, current.is_replaying = current.is_replaying, True
+    try:
+        with torch.enable_grad():
+            # Views, so that a tensor which is two of the inputs gets two gradients.
+            own = [x.view_as(x) if wanted else x for x, wanted in zip(inputs, is_wanted, strict=True)]
+            out = plain(*own)
+    finally:
+        current.is_replaying = outer
+    wanted_inputs = [x for x, wanted in zip(own, is_wanted, strict=True) if wanted]
+    found = iter(torch.autograd.grad(out, wanted_inputs, gradients, create_graph=creates_graph, allow_unused=True))
+    return [next(found) if wanted else None for wanted in is_wanted]
+
+
+def _gradients(kept: Kept, gradients: Sequence[Tensor], saved: Sequence[Tensor]) -> Sequence[Tensor | None]:
+    inputs = saved if kept.inputs is None else kept.inputs
+    if torch.is_grad_enabled() or not gradients[0].is_cpu or _private.is_transformed(gradients[0]):
+        if kept.block is not None:
+            kind = "on a GPU" if not gradients[0].is_cpu else "with create_graph=True, or under a transform"
+            kept.block.refuse(f"a backward pass {kind}", "On the CPU, samebits.torch.enable() covers it")
+        return _by_autograd(kept.plain, inputs, gradients)
+    if kept.block is not None:
+        for each in inputs:
+            if isinstance(each, torch.nn.Parameter) and each.requires_grad:
+                gradient_of(each).pending()
+                _frozen.FROZEN_WEIGHTS.pop(id(each), None)
+    return kept.rule(*gradients, *saved)
 
 
 class Samebits(torch.autograd.Function):
@@ -33,41 +77,41 @@ class Samebits(torch.autograd.Function):
 
     @staticmethod
     def backward(ctx: Any, *gradients: Tensor) -> Any:
-        if torch.is_grad_enabled():
-            raise UnsupportedError("samebits does not cover a backward pass with create_graph=True")
         # Reading them also refuses a second pass, and a tensor that was changed in place.
         saved = ctx.saved_tensors
-        if not gradients[0].is_cpu:
-            raise UnsupportedError("samebits does not cover a backward pass on a GPU")
-        rule, inputs, rows, _ = ctx.kept
-        outer, _batch.current.rows = _batch.current.rows, rows
+        kept = Kept(*ctx.kept)
+        outer = current.block, current.rows
+        current.block, current.rows = kept.block, kept.rows
         try:
-            with torch._C.DisableTorchFunction(), torch._C._DisableTorchDispatch():
-                for each in inputs:
-                    if isinstance(each, torch.nn.Parameter) and each.requires_grad:
-                        gradient_of(each).pending()
-                        # A fused optimiser changes it without PyTorch's counting that.
-                        _frozen.FROZEN_WEIGHTS.pop(id(each), None)
-                results = rule(*gradients, *saved)
+            with _private.without_function_modes(), _private.without_dispatch_modes():
+                results = _gradients(kept, gradients, saved)
         finally:
-            _batch.current.rows = outer
-        if not torch._C._autograd._get_current_graph_task_keep_graph():
+            current.block, current.rows = outer
+        if not _private.keeps_graph():
             # It holds the activations.
             del ctx.kept
         return None, *results
+
+
+# Function.apply first looks for transforms, under which no layer runs.
+_attach = super(torch.autograd.Function, Samebits).apply  # type: ignore[misc]
 
 
 def record(
     out: Any,
     inputs: Sequence[object],
     rule: Rule,
+    plain: Callable[..., Any],
     saved: tuple[Tensor | None, ...] = (),
     samples_enter: SamplesEnter = SamplesEnter.BY_DATA,
 ) -> Any:
     """`rule(*gradients of out, *saved)` gives a gradient or None for each input. What it reads must be in `saved`.
 
-    `out` is a new tensor, or a tuple of them. The rule must not hold it, which would be a cycle.
+    `plain(*inputs)` is the operation in PyTorch's own terms. `out` is a new tensor, or a tuple of them. The rule must
+    not hold it, which would be a cycle.
     """
-    if torch.is_grad_enabled() and _any_requires_grad(*inputs):
-        return Samebits.apply((out, saved, (rule, inputs, _batch.current.rows, samples_enter)), *inputs)
+    if torch.is_grad_enabled() and any_requires_grad(*inputs):
+        block = current.block
+        held = None if block is None and saved is inputs else inputs
+        return _attach((out, saved, (rule, plain, held, samples_enter, block, current.rows)), *inputs)
     return out

@@ -1,13 +1,13 @@
 """Which samples the rows of a batch are."""
 
 import contextlib
-import threading
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import torch.distributed as dist
 
 from .._arrays import Array, integers_of
+from ._policy import current
 
 
 @dataclass
@@ -20,6 +20,11 @@ class NamedRows:
     #: Random operations so far.
     draws: int = 0
 
+    @property
+    def is_split(self) -> bool:
+        """Whether the step has other samples too."""
+        return self.global_count != len(self.ids)
+
     def axis_in(self, shape: Sequence[int]) -> int | None:
         """The axis that has a row for each sample. It is not searched for by its size, which another may share."""
         if self.axis == 0 and len(shape) > 2 and shape[0] == 1 and shape[1] == len(self.ids) != 1:
@@ -29,13 +34,10 @@ class NamedRows:
         return axis if axis < len(shape) and shape[axis] == len(self.ids) else None
 
 
-class _Current(threading.local):
-    rows: NamedRows | None = None
-    #: Inside multi_head_attention_forward, whose weights have the samples and the heads as their first axis.
-    merges_heads = False
-
-
-current = _Current()
+def rows() -> NamedRows | None:
+    """`batch` has a meaning inside `invariant()` alone."""
+    named: NamedRows | None = None if current.block is None else current.rows
+    return named
 
 
 @contextlib.contextmanager
@@ -66,8 +68,8 @@ def rank_and_ranks() -> tuple[int, int]:
 
 def named_rows(needed_by: str) -> NamedRows | None:
     """None if the rows are not named, which one process can do without."""
-    if current.rows is None and rank_and_ranks()[1] > 1:
+    if current.block is not None and current.rows is None and rank_and_ranks()[1] > 1:
         raise RuntimeError(
             f"with several ranks, {needed_by} needs `with samebits.torch.batch(ids, global_count, epoch):`"
         )
-    return current.rows
+    return rows()

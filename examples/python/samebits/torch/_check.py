@@ -1,72 +1,114 @@
-"""Finding where a model's results start to depend on the batch."""
+"""Finding where a model's results start to depend on the batch, on its padding or on the CPU."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal
 
 import torch
 from torch import Tensor, nn
-from torch.utils._pytree import tree_leaves, tree_map_only
+
+from ._module_outputs import Call, Outputs, outputs_of, outputs_on_another_isa
+from ._private import tree_leaves, tree_map_only
+
+_CIRCUMSTANCES = {
+    "batch": "alone than in the batch",
+    "padding": "without its padding than with it",
+    "isa": "on another instruction set",
+}
 
 
 @dataclass(frozen=True)
 class Difference:
-    """The earliest module to finish with other bits for a sample alone than in the batch."""
+    """The earliest module to finish with other bits for a sample."""
 
     #: As in `named_modules`, so "" for the model's own `forward`.
     module: str
     kind: str
     sample: int
     largest: float
+    #: What changed the bits.
+    cause: Literal["batch", "padding", "isa"] = "batch"
 
     def __str__(self) -> str:
         return (
-            f"{self.module or 'the model itself'} ({self.kind}) gives sample {self.sample} other bits alone "
-            f"than in the batch, by up to {self.largest:.3g}"
+            f"{self.module or 'the model itself'} ({self.kind}) gives sample {self.sample} other bits "
+            f"{_CIRCUMSTANCES[self.cause]}, by up to {self.largest:.3g}"
         )
 
 
-def _outputs(model: nn.Module, run: Callable[[], object]) -> dict[tuple[str, int], list[Tensor]]:
-    """Of each call of each module, in the order that they finish."""
-    found: dict[tuple[str, int], list[Tensor]] = {}
-    calls: dict[str, int] = {}
+@dataclass(frozen=True)
+class _Part:
+    """Of an axis."""
 
-    def hook_for(name: str) -> Callable[..., None]:
-        def keep(_module: nn.Module, _inputs: object, output: object) -> None:
-            calls[name] = calls.get(name, 0) + 1
-            found[name, calls[name]] = [x.detach().clone() for x in tree_leaves(output) if isinstance(x, Tensor)]
-
-        return keep
-
-    hooks = [module.register_forward_hook(hook_for(name)) for name, module in model.named_modules()]
-    try:
-        run()
-    finally:
-        for hook in hooks:
-            hook.remove()
-    return found
+    whole: int
+    first: int
+    length: int
 
 
-def _pairs(
-    batched: Sequence[Tensor], alone: Sequence[Tensor], sample: int, count: int
-) -> Iterator[tuple[Tensor, Tensor]]:
-    """The samples are along the one axis that has grown with the batch. Outputs without such an axis are left out."""
-    for whole, own in zip(batched, alone, strict=False):
-        grown = [axis for axis, sizes in enumerate(zip(whole.shape, own.shape, strict=False)) if sizes[0] != sizes[1]]
-        if whole.dim() == own.dim() and len(grown) == 1 and whole.shape[grown[0]] == count and own.shape[grown[0]] == 1:
-            yield whole.narrow(grown[0], sample, 1), own
+def _matching(whole: Tensor, own: Tensor, parts: Sequence[_Part]) -> Tensor | None:
+    """What `own` should be. Each axis whose size differs must be one of the parts, and the first is the samples."""
+    if whole.dim() != own.dim() or whole.shape == own.shape:
+        return None
+    remaining = list(parts)
+    for axis, (size, length) in enumerate(zip(whole.shape, own.shape, strict=True)):
+        if size != length:
+            part = next((each for each in remaining if (each.whole, each.length) == (size, length)), None)
+            if part is None:
+                return None
+            whole = whole.narrow(axis, part.first, length)
+            remaining = [each for each in remaining if each is not part or part is not parts[0]]
+    return whole if remaining != list(parts) else None
 
 
 def _bytes(x: Tensor) -> Tensor:
     return x.flatten().clone(memory_format=torch.contiguous_format).view(torch.uint8)
 
 
-def check(model: nn.Module, inputs: Any, *, axis: int | Sequence[int] = 0) -> Difference | None:
+def _gap(a: Tensor, b: Tensor) -> float | None:
+    return None if torch.equal(_bytes(a), _bytes(b)) else float((a.double() - b.double()).abs().max())
+
+
+class _Search:
+    """It keeps the earliest difference, and then looks at earlier calls alone."""
+
+    def __init__(self, model: nn.Module, batched: Outputs) -> None:
+        self.model, self.batched, self.calls = model, batched, list(batched)
+        self.earliest: Difference | None = None
+        self.compared = 0
+
+    def _pairs(self, call: Call, other: Outputs, parts: Sequence[_Part]) -> Iterator[tuple[Tensor, Tensor]]:
+        for whole, own in zip(self.batched[call], other.get(call, ()), strict=False):
+            if (expected := _matching(whole, own, parts)) is not None:
+                yield expected, own
+
+    def compare(self, other: Outputs, parts: Sequence[_Part], cause: Any) -> None:
+        for place, call in enumerate(self.calls):
+            gaps = [_gap(*pair) for pair in self._pairs(call, other, parts)]
+            self.compared += len(gaps)
+            if found := [gap for gap in gaps if gap is not None]:
+                kind = type(self.model.get_submodule(call[0])).__name__
+                self.earliest = Difference(call[0], kind, parts[0].first, max(found), cause)
+                del self.calls[place:]
+                return
+
+
+def _without_padding(mask: Tensor, sample: int) -> _Part | None:
+    kept = mask[sample].nonzero().flatten().tolist()
+    is_padded = 0 < len(kept) < mask.shape[1] and kept[-1] - kept[0] + 1 == len(kept)
+    return _Part(mask.shape[1], kept[0], len(kept)) if is_padded else None
+
+
+def check(
+    model: nn.Module, inputs: Any, *, axis: int | Sequence[int] = 0, mask: Tensor | None = None, other_isa: bool = True
+) -> Difference | None:
     """Runs any model on the batch and on each sample alone. Returns None if no module's outputs differ in any bit.
 
     `inputs` is a tensor, a tuple of arguments or a mapping of them. `axis` is the samples' axis in all their
     tensors, or in each. The model runs as it is: in eval mode if you set that, and under `invariant()` if you are
     inside it.
+
+    Each sample also runs without its padding. `mask` is samples x steps and zero at the padding, and by default it is
+    the input "attention_mask". With `other_isa`, the first sample also runs in a process on another instruction set.
     """
     args, options = (
         ((), dict(inputs)) if isinstance(inputs, Mapping) else (inputs if isinstance(inputs, tuple) else (inputs,), {})
@@ -77,30 +119,31 @@ def check(model: nn.Module, inputs: Any, *, axis: int | Sequence[int] = 0) -> Di
     if len(axes) != len(tensors) or len(counts) != 1 or min(counts) < 2:
         raise ValueError("inputs must hold tensors that all have one number of samples, at least 2, along axis")
     count = min(counts)
+    if mask is None and getattr(options.get("attention_mask"), "shape", ())[:-1] == (count,):
+        mask = options["attention_mask"]
+    if mask is not None and mask.shape[:-1] != (count,):
+        raise ValueError(f"mask has the shape {tuple(mask.shape)}, but must be {count} samples x steps")
 
-    def run(first: int, length: int) -> dict[tuple[str, int], list[Tensor]]:
+    def cut(samples: _Part, steps: _Part | None = None) -> Any:
         remaining = iter(axes)
-        own_args, own_options = tree_map_only(
-            Tensor, lambda x: x.narrow(next(remaining), first, length).clone(), (args, options)
-        )
-        return _outputs(model, lambda: model(*own_args, **own_options))
 
-    batched = run(0, count)
-    calls = list(batched)
-    earliest = None
-    compared = 0
-    for sample in range(count):
-        alone = run(sample, 1)
-        for place, call in enumerate(calls):
-            pairs = list(_pairs(batched[call], alone.get(call, ()), sample, count))
-            compared += len(pairs)
-            gaps = [
-                float((a.double() - b.double()).abs().max()) for a, b in pairs if not torch.equal(_bytes(a), _bytes(b))
-            ]
-            if gaps:
-                earliest = Difference(call[0], type(model.get_submodule(call[0])).__name__, sample, max(gaps))
-                del calls[place:]
-                break
-    if compared == 0:
+        def own(x: Tensor) -> Tensor:
+            axis = next(remaining) % x.dim()
+            x, along = x.narrow(axis, samples.first, samples.length), int(axis == 0)
+            has_steps = steps is not None and x.dim() > 1 and x.shape[along] == steps.whole
+            return (x.narrow(along, steps.first, steps.length) if steps and has_steps else x).clone()
+
+        return tree_map_only(Tensor, own, (args, options))
+
+    search = _Search(model, outputs_of(model, *cut(_Part(count, 0, count))))
+    samples = [_Part(count, sample, 1) for sample in range(count)]
+    for sample in samples:
+        search.compare(outputs_of(model, *cut(sample)), [sample], "batch")
+    if search.compared == 0:
         raise ValueError("no module's output has an axis of the samples, so nothing could be compared")
-    return earliest
+    for sample in samples if mask is not None and search.earliest is None else ():
+        if mask is not None and (steps := _without_padding(mask, sample.first)):
+            search.compare(outputs_of(model, *cut(sample, steps)), [sample, steps], "padding")
+    if other_isa and search.earliest is None:
+        search.compare(outputs_on_another_isa(model, *cut(samples[0])), samples[:1], "isa")
+    return search.earliest

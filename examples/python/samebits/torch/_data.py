@@ -6,11 +6,11 @@ from typing import Any, NamedTuple
 import torch
 from torch import Tensor
 from torch.utils import data
-from torch.utils._pytree import tree_map
 
 from ..random import Stream, permutation, shard_of
 from ._batch import rank_and_ranks
 from ._mode import invariant
+from ._private import tree_map
 from ._seeding import seeded
 
 

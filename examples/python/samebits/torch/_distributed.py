@@ -2,9 +2,9 @@
 
 import torch
 import torch.distributed as dist
-from torch._C._distributed_c10d import GradBucket
 
 from ._parameter_gradients import gradient_of, limbs_of
+from ._private import GradBucket
 
 
 def all_reduce_hook(group: "dist.ProcessGroup | None", bucket: GradBucket) -> torch.futures.Future[torch.Tensor]:

@@ -6,6 +6,23 @@ from torch import Tensor
 from ._errors import UnsupportedError
 
 FLOATS = (torch.float32, torch.float64)
+INTEGERS = frozenset(
+    (
+        torch.bool,
+        torch.int8,
+        torch.int16,
+        torch.int32,
+        torch.int64,
+        torch.uint8,
+        torch.uint16,
+        torch.uint32,
+        torch.uint64,
+    )
+)
+
+
+class MixedDtypesError(TypeError):
+    """PyTorch refuses such a call too."""
 
 
 def require_float(name: str, x: Tensor) -> None:
@@ -17,7 +34,7 @@ def refuse_16_bits(name: str, *operands: object) -> None:
     """For those beside a float32 input. The native call would take them, but no backward pass does."""
     for each in operands:
         if isinstance(each, Tensor) and each.dtype in (torch.bfloat16, torch.float16):
-            raise TypeError(f"{name}: an operand has the dtype {each.dtype}, but must have that of the input")
+            raise MixedDtypesError(f"{name}: an operand has the dtype {each.dtype}, but must have that of the input")
 
 
 def is_integral(x: Tensor) -> bool:

@@ -9,7 +9,6 @@ from torch import Tensor
 
 from . import _reductions
 from ._dtypes import is_integral
-from ._errors import UnsupportedError
 from ._handlers import covers
 from ._indexing import expand
 from ._products import matmul
@@ -45,11 +44,21 @@ def _contract(a: Tensor, of_a: Labels, b: Tensor, of_b: Labels, needed: Labels) 
     return out.reshape([sizes[label] for label in shared + left + right]), shared + left + right
 
 
+def _diagonals(x: Tensor, labels: Labels) -> tuple[Tensor, Labels]:
+    """A label that is there several times keeps its first place."""
+    for last in reversed(range(len(labels))):
+        if (first := labels.index(labels[last])) != last:
+            if x.shape[first] != x.shape[last]:
+                raise ValueError(f"einsum: the label {labels[last]!r} has two sizes in one operand")
+            x, labels = x.diagonal(0, first, last).movedim(-1, first), labels[:last] + labels[last + 1 :]
+    return x, labels
+
+
 def _evaluate(operands: Sequence[Tensor], labels: list[Labels], output: Labels) -> Any:
     if is_integral(operands[0]):
         return NotImplemented
     if any(len(set(own)) != len(own) for own in labels):
-        raise UnsupportedError("einsum with a label twice in one operand")
+        operands, labels = zip(*map(_diagonals, operands, labels), strict=True)  # type: ignore[assignment]
     out, has = operands[0], labels[0]
     for i in range(1, len(operands)):
         out, has = _contract(
@@ -72,7 +81,7 @@ def _labels_of(term: str, rank: int) -> Labels:
 def einsum(*given: Any) -> Any:
     equation, *operands = given
     if not isinstance(equation, str):
-        raise UnsupportedError("einsum with sublists")
+        return NotImplemented
     operands = list(operands[0]) if len(operands) == 1 and not isinstance(operands[0], Tensor) else operands
     inputs, arrow, result = equation.replace(" ", "").partition("->")
     if inputs.count(",") + 1 != len(operands):

@@ -6,4 +6,8 @@ class UnsupportedError(NotImplementedError):
 
 
 class UnsupportedWarning(UserWarning):
-    """Under `invariant(strict=False)`, such an operation ran on PyTorch's own kernel."""
+    """With `strict=False`, such an operation ran on PyTorch's own kernel."""
+
+
+class PatternWarning(UserWarning):
+    """Every operation is covered, but the program uses them in a way that is likely to be a mistake."""

@@ -3,12 +3,15 @@
 import functools
 from typing import Any
 
+import torch
 from torch import Tensor
+from torch.autograd.graph import increment_version
 
-from . import _attention, _einsum, _gru, _losses, _norms, _random  # noqa: F401  (they and their imports fill HANDLERS)
+# They and their imports fill HANDLERS.
+from . import _attention, _channel_norms, _convolution, _einsum, _losses, _norms, _pooling, _random, _simple_rnn  # noqa: F401
 from ._autograd import is_tracked
 from ._dtypes import is_integral
-from ._handlers import HANDLERS, Handler
+from ._handlers import HANDLERS, Handler, takes_into
 
 _ALIASES = {"axis": "dim", "keepdims": "keepdim", "self": "input"}
 _OPERATORS = {
@@ -29,10 +32,16 @@ _OPERATORS = {
 
 
 def _in_place(handler: Handler) -> Handler:
+    writes_directly = takes_into(handler)
+
     def run(input: Tensor, *args: Any, **options: Any) -> Any:
         # The backward pass may need the old values.
         old = input.clone() if is_tracked(input, *args, *options.values()) else input
+        if writes_directly and old is input and (not input.is_inference() or torch.is_inference_mode_enabled()):
+            options["into"] = input
         out = handler(old, *(old if each is input else each for each in args), **options)
+        if out is input and "into" in options:
+            increment_version(input)
         if out is NotImplemented or out is old:
             return out if out is NotImplemented else input
         if out.shape != input.shape or (is_integral(input) and not is_integral(out)):

@@ -7,24 +7,28 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from .. import _core
+from . import _batch
 from ._autograd import is_tracked, record
 from ._dtypes import require_float
-from ._errors import UnsupportedError
-from ._gradient_sums import is_parameter, unbroadcast
+from ._gradient_sums import summed_terms, unbroadcast
 from ._handlers import HANDLERS, covers
-from ._kernels import context, rows_of, zeros_for
-from ._parameter_gradients import leaf_behind, sums_for
-from ._shared_tensors import SamplesEnter
+from ._kernels import context, rows_of
+from ._parameter_gradients import leaf_behind
+from ._policy import in_force
+from ._shared_tensors import SamplesEnter, is_parameter, is_shared
 
 
 @covers("expand", "broadcast_to")
 def expand(input: Tensor, *sizes: Any, size: Any = None, implicit: bool = False) -> Any:
     out = input.detach() if is_tracked(input) else input
     out = out.expand(*sizes) if size is None else out.expand(size)
+    shape = out.shape
     return record(
         out,
         (input,),
         lambda g: (unbroadcast(input, g),),
+        lambda x: x.expand(shape),
         (),
         SamplesEnter.BY_DATA if out.shape == input.shape else SamplesEnter.BY_SPREADING,
     )
@@ -62,19 +66,23 @@ def _gather(name: str, source: Tensor, pick: Callable[[Tensor], Tensor]) -> Any:
     require_float(name, source)
     places = pick(torch.arange(source.numel(), device=source.device).view(source.shape)).reshape(-1)
 
-    def rule(g: Tensor) -> tuple[Tensor]:
+    def rule(g: Tensor) -> Sequence[Tensor | None]:
         if leaf_behind(source) is not None:
-            with sums_for(source, name, (source.numel(), 1)) as sums:
-                assert sums is not None
-                sums.add_rows(context(), places.contiguous(), g.reshape(-1, 1))
-            return (zeros_for(source),)
-        if len(places.unique()) < len(places):
-            raise UnsupportedError(
-                f"samebits does not cover the backward pass of {name} where it repeats an element of a computed tensor"
+            terms = places.contiguous(), g.reshape(-1, 1)
+            return summed_terms([source], name, lambda sums: sums.add_rows(context(), *terms), [(source.numel(), 1)])
+        gradient = g.new_zeros(source.numel())
+        if len(places.unique()) == len(places):
+            return (gradient.index_copy_(0, places, g.reshape(-1)).view(source.shape),)
+        rows = _batch.rows()
+        if is_shared(source) or (rows is not None and rows.is_split and rows.axis_in(source.shape) is None):
+            in_force().refuse(
+                f"the backward pass of {name} where it repeats an element of a computed tensor that the samples share",
+                "Index the parameter before you compute with it, or train under samebits.torch.enable()",
             )
-        return (g.new_zeros(source.numel()).index_copy_(0, places, g.reshape(-1)).view(source.shape),)
+        _core.indexed(context(), "scatter_add", g.reshape(-1), 0, places, None, gradient)
+        return (gradient.view(source.shape),)
 
-    return record(pick(source.detach()), (source,), rule, (), SamplesEnter.BY_SPREADING)
+    return record(pick(source.detach()), (source,), rule, pick, (), SamplesEnter.BY_SPREADING)
 
 
 def _cover_gather(name: str) -> None:
@@ -121,17 +129,21 @@ def embedding(
 ) -> Any:
     if not is_tracked(weight):
         return torch.embedding(weight, indices)
+    if scale_grad_by_freq or sparse:
+        return NotImplemented
     require_float("embedding", weight)
 
-    def rule(g: Tensor, indices: Tensor) -> tuple[Tensor]:
-        if scale_grad_by_freq or sparse:
-            raise UnsupportedError(
-                "samebits does not cover the backward pass of embedding with scale_grad_by_freq or sparse"
-            )
+    def rule(g: Tensor, indices: Tensor) -> Sequence[Tensor | None]:
         learns = indices.reshape(-1) != padding_idx
-        with sums_for(weight, "the table of embedding", (weight.shape[0], weight.shape[1])) as sums:
-            assert sums is not None
-            sums.add_rows(context(), indices.reshape(-1)[learns].long(), rows_of(g)[learns])
-        return (zeros_for(weight),)
+        terms = indices.reshape(-1)[learns].long(), rows_of(g)[learns]
+        matrix = (weight.shape[0], weight.shape[1])
+        return summed_terms([weight], "the table of embedding", lambda sums: sums.add_rows(context(), *terms), [matrix])
 
-    return record(torch.embedding(weight.detach(), indices), (weight,), rule, (indices,), SamplesEnter.BY_SPREADING)
+    return record(
+        torch.embedding(weight.detach(), indices),
+        (weight,),
+        rule,
+        lambda table: torch.embedding(table, indices, padding_idx),
+        (indices,),
+        SamplesEnter.BY_SPREADING,
+    )

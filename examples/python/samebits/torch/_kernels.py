@@ -3,28 +3,47 @@
 import math
 from collections.abc import Sequence
 from functools import cache
+from typing import Literal
 
 import torch
 from torch import Tensor
 
-from .. import _core
+from .. import _core, _layers
 from ._layouts import result_for
+from ._policy import current, process
 
 
 @cache
-def context_with(threads: int) -> _core.Context:
+def _context_with(threads: int) -> _core.Context:
     return _core.Context(threads=threads)
 
 
 def context() -> _core.Context:
-    return context_with(torch.get_num_threads())
+    return _context_with(torch.get_num_threads())
 
 
-def apply(name: str, *inputs: Tensor | float, operands: Sequence[Tensor | float] = ()) -> Tensor:
+def product_method() -> Literal["blocked", "exact"]:
+    return "exact" if (current.block or process.policy).is_exact else "blocked"
+
+
+def sum_method() -> Literal["pairwise", "exact"]:
+    return "exact" if (current.block or process.policy).is_exact else "pairwise"
+
+
+def apply(
+    name: str, *inputs: Tensor | float, operands: Sequence[Tensor | float] = (), into: Tensor | None = None
+) -> Tensor:
     """An elementwise operation. The tensors have one dtype and one device.
 
-    `operands` give the result its layout, where those of PyTorch's operation are not the inputs in this order.
+    `operands` give the result its layout, where those of PyTorch's operation are not the inputs in this order. `into`
+    is an input that is to be replaced. It becomes the result if it can, and the caller copies if it does not.
     """
+    if into is not None and into.is_cpu:
+        try:
+            _core.map(context(), name, into, *inputs)
+            return into
+        except (TypeError, ValueError):
+            pass
     out = result_for(inputs, operands)
     if out.is_cuda:
         inputs = tuple(each if isinstance(each, Tensor) else out.new_full((), each) for each in inputs)
@@ -32,10 +51,16 @@ def apply(name: str, *inputs: Tensor | float, operands: Sequence[Tensor | float]
     return out
 
 
+def product(a: Tensor, b: Tensor) -> Tensor:
+    left, right = a.shape, b.shape
+    if len(left) > 1 and len(right) > 1 and left[:-2] == right[:-2]:
+        out = a.new_empty((*left[:-1], right[-1]))
+        _core.gemm(context(), product_method(), a, b, 1, 0, out)
+    else:
+        out = _layers.matmul(a, b, method=product_method(), ctx=context())
+    return out
+
+
 def rows_of(x: Tensor, axes: int = 1) -> Tensor:
     """As a matrix whose columns are its last `axes` axes. Unlike a size of -1, this holds for no rows too."""
     return x.reshape(math.prod(x.shape[: x.dim() - axes]), math.prod(x.shape[x.dim() - axes :]))
-
-
-def zeros_for(x: Tensor) -> Tensor:
-    return x.new_zeros(()).expand(x.shape)

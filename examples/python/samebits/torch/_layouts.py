@@ -1,10 +1,12 @@
-"""The layout of an elementwise result. It is PyTorch's, because models count on that when they call `view`."""
+"""The layout of a result. It is PyTorch's, because models count on that when they call `view`."""
 
 from collections.abc import Sequence
 from functools import lru_cache
 
 import torch
 from torch import Tensor
+
+from ._private import broadcast_shapes, memory_format_of
 
 _Sizes = tuple[int, ...]
 
@@ -19,13 +21,29 @@ def result_for(inputs: Sequence[Tensor | float], operands: Sequence[Tensor | flo
         if like is None:
             like, shape = each, each.shape
         elif each.shape != shape:
-            shape = torch._C._infer_size(shape, each.shape)
+            shape = broadcast_shapes(shape, each.shape)
         is_contiguous = is_contiguous and each.is_contiguous()
     assert like is not None
     if is_contiguous:
         return like.new_empty(shape)
     layouts = tuple((each.shape, each.stride()) for each in operands or inputs if isinstance(each, Tensor))
     return like.new_empty_strided(shape, _result_strides(shape, layouts))
+
+
+def laid_out_like(result: Tensor, operands: Sequence[Tensor]) -> Tensor:
+    """The same values, as the result of an elementwise operation on the operands."""
+    strides = _result_strides(result.shape, tuple((each.shape, each.stride()) for each in operands))
+    return result.new_empty_strided(result.shape, strides).copy_(result)
+
+
+def image_for(shape: Sequence[int], x: Tensor, weight: Tensor | None = None) -> Tensor:
+    """Empty, and with adjacent channels if PyTorch takes `x` or the weight to have them."""
+    layout = memory_format_of(x.shape, x.stride())
+    if weight is not None and layout is torch.contiguous_format:
+        layout = memory_format_of(weight.shape, weight.stride())
+    if layout is torch.contiguous_format:
+        return x.new_empty(shape)
+    return torch.empty(shape, dtype=x.dtype, device=x.device, memory_format=layout)
 
 
 @lru_cache(maxsize=1024)

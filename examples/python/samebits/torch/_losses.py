@@ -3,6 +3,7 @@
 from typing import Any
 
 from torch import Tensor
+from torch.nn import functional as F
 
 from .. import _core, _sums
 from . import _batch, _reductions
@@ -17,7 +18,7 @@ from ._kernels import apply, context, rows_of
 from ._softmax import log_softmax
 
 # PyTorch's numbers for the reductions.
-_NONE, _MEAN = 0, 1
+NONE, MEAN = 0, 1
 
 
 def _global_count(name: str, samples: int) -> int:
@@ -41,15 +42,15 @@ def _mean_loss(name: str, x: Tensor, target: Tensor, rows: Tensor, wanted: Tenso
         scaled = apply("multiply", gradient, g)
         return unbroadcast(x, scaled), unbroadcast(target, scaled, -1.0)
 
-    return record(out, (x, target), rule)
+    def plain(x: Tensor, target: Tensor) -> Tensor:
+        total: Tensor = getattr(F, name)(x, target, reduction="sum")
+        return total / (count * (x.shape[1:].numel() if name == "mse_loss" else 1))
+
+    return record(out, (x, target), rule, plain)
 
 
-def _require_plain(
-    name: str, x: Tensor, target: Tensor, weight: Tensor | None, ignore_index: int, smoothing: float = 0
-) -> None:
+def _require_labels(name: str, x: Tensor, target: Tensor, ignore_index: int) -> None:
     require_float(name, x)
-    if weight is not None or smoothing != 0 or not is_integral(target):
-        raise UnsupportedError(f"{name} with class weights, label smoothing or probabilities")
     if target.shape != (x.shape[:1] + x.shape[2:] if x.dim() > 1 else ()):
         raise ValueError(f"{name}: target has the shape {tuple(target.shape)}, and input {tuple(x.shape)}")
     classes = x.shape[min(x.dim() - 1, 1)]
@@ -58,11 +59,21 @@ def _require_plain(
         raise ValueError(f"{name}: target holds {int(wrong[0])}, but must be from 0 to {classes - 1}")
 
 
+def labels_counted(target: Tensor, is_ignored: Tensor) -> int:
+    """The divisor of a mean."""
+    if _batch.named_rows("a mean loss") is not None and is_ignored.any():
+        raise UnsupportedError("a mean loss with ignored targets, whose global count is unknown: sum it, and divide")
+    samples = len(target) if target.dim() > 0 else 1
+    return _global_count("nll_loss", samples) * target.shape[1:].numel() - int(is_ignored.sum())
+
+
 @covers("nll_loss_nd", "nll_loss")
 def nll_loss(
-    input: Tensor, target: Tensor, weight: Tensor | None = None, reduction: int = _MEAN, ignore_index: int = -100
+    input: Tensor, target: Tensor, weight: Tensor | None = None, reduction: int = MEAN, ignore_index: int = -100
 ) -> Any:
-    _require_plain("nll_loss", input, target, weight, ignore_index)
+    if weight is not None or not is_integral(target):
+        return NotImplemented
+    _require_labels("nll_loss", input, target, ignore_index)
     axis = min(input.dim() - 1, 1)
     ignored = target == ignore_index
     # One element of each row, so its backward pass sums nothing.
@@ -71,14 +82,9 @@ def nll_loss(
         .squeeze(axis)
         .masked_fill(ignored, 0)
     )
-    if reduction != _MEAN:
-        return losses if reduction == _NONE else _reductions.sum(losses)
-    if _batch.named_rows("a mean loss") is not None and ignored.any():
-        raise UnsupportedError("a mean loss with ignored targets, whose global count is unknown: sum it, and divide")
-    samples = len(target) if target.dim() > 0 else 1
-    return div(
-        _reductions.sum(losses), _global_count("nll_loss", samples) * target.shape[1:].numel() - int(ignored.sum())
-    )
+    if reduction != MEAN:
+        return losses if reduction == NONE else _reductions.sum(losses)
+    return div(_reductions.sum(losses), labels_counted(target, ignored))
 
 
 @covers("cross_entropy_loss")
@@ -86,25 +92,27 @@ def cross_entropy(
     input: Tensor,
     target: Tensor,
     weight: Tensor | None = None,
-    reduction: int = _MEAN,
+    reduction: int = MEAN,
     ignore_index: int = -100,
     label_smoothing: float = 0,
 ) -> Any:
-    _require_plain("cross_entropy", input, target, weight, ignore_index, label_smoothing)
-    if reduction == _MEAN and input.dim() == 2 and input.is_cpu and not (target == ignore_index).any():
+    if weight is not None or label_smoothing != 0 or not is_integral(target):
+        return NotImplemented
+    _require_labels("cross_entropy", input, target, ignore_index)
+    if reduction == MEAN and input.dim() == 2 and input.is_cpu and not (target == ignore_index).any():
         return _mean_loss("cross_entropy", input, target, input, target.long().contiguous())
     return nll_loss(log_softmax(input, min(input.dim() - 1, 1)), target, None, reduction, ignore_index)
 
 
 @covers("mse_loss")
-def mse_loss(input: Tensor, target: Tensor, reduction: int = _MEAN) -> Any:
+def mse_loss(input: Tensor, target: Tensor, reduction: int = MEAN) -> Any:
     require_float("mse_loss", input)
-    rows = _batch.current.rows
-    if reduction == _MEAN and rows is not None and len(rows.ids) == 1 and input.dim() == target.dim() <= 1:
+    rows = _batch.rows()
+    if reduction == MEAN and rows is not None and len(rows.ids) == 1 and input.dim() == target.dim() <= 1:
         # The one sample's axis may have been squeezed away.
         input, target = input[None], target[None]
     is_by_rows = input.dim() > 0 and input.shape == target.shape and (rows is None or rows.axis_in(input.shape) == 0)
-    if reduction == _MEAN and is_by_rows and input.is_cpu and input.dtype == target.dtype:
+    if reduction == MEAN and is_by_rows and input.is_cpu and input.dtype == target.dtype:
         return _mean_loss("mse_loss", input, target, *(rows_of(x.detach(), x.dim() - 1) for x in (input, target)))
     losses = square(sub(input, target))
-    return losses if reduction == _NONE else _reductions.mean(losses) if reduction == _MEAN else _reductions.sum(losses)
+    return losses if reduction == NONE else _reductions.mean(losses) if reduction == MEAN else _reductions.sum(losses)

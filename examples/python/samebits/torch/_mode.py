@@ -1,36 +1,69 @@
-"""`invariant()`: a function mode that redirects whole operations. `_operator_router` sees the rest."""
+"""`invariant()`: a function mode that gives whole operations to the layers. `_operator_router` sees the rest."""
 
+import functools
 import types
+from collections.abc import Callable
 from typing import Any, Self
 
 import torch
-from torch._C import _DisableTorchDispatch, _is_fwd_grad_enabled
-from torch.nn.parallel import DistributedDataParallel
-from torch.overrides import TorchFunctionMode, redispatch_function
-from torch.utils._python_dispatch import _disable_current_modes
-from torch.utils._pytree import tree_leaves
+from torch.overrides import TorchFunctionMode
 
 from .. import _core
-from . import _allowed, _batch, _guards, _shortcuts
+from . import _guards, _private, _shortcuts
+from ._composites import linear_by_addmm
+from ._dtypes import MixedDtypesError
 from ._errors import UnsupportedError
 from ._handler_lookup import call, handler_named
 from ._handlers import Handler
+from ._mode_stacks import DISPATCH_MODES, FUNCTION_MODES
 from ._operator_router import OperatorRouter
+from ._plain_tensors import PLAIN_TYPES, are_ordinary, have_no_own_dispatch
+from ._policy import Method, Policy, current
+from ._private import are_calls_rewritten, is_forward_grad_enabled, without_dispatch_modes
+from ._reduced_losses import LOSSES, reduced_loss
+from ._torchvision import make_resizing_alike
+
+
+def _names(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
+#: Functions that reach no kernel.
+_QUERY_NAMES = _names("""
+    __get__ __set__ __len__ __hash__ size dim ndimension numel nelement stride storage_offset element_size data_ptr
+    is_contiguous is_floating_point is_complex is_inference is_neg get_device untyped_storage requires_grad_ retain_grad
+    register_hook register_post_accumulate_grad_hook result_type _set_grad_enabled _has_compatible_shallow_copy_type
+""")
+
+#: Functions that move each value to one place, forwards and backwards.
+_MOVES = _names("""
+    view reshape view_as reshape_as flatten unflatten transpose swapaxes t permute movedim squeeze unsqueeze narrow
+    select chunk split split_with_sizes unbind contiguous clone detach item tolist numpy __array__ __dlpack__
+    __bool__ __int__ __float__ __index__ zeros ones empty zeros_like ones_like empty_like new_zeros new_ones new_empty
+    _pack_padded_sequence _pad_packed_sequence pad_sequence
+""")
+
+_VIEW_PROPERTIES = _names("T mT H mH data real")
+
+#: Functions that are no part of a model's arithmetic.
+_NOT_ARITHMETIC = _names("backward grad __repr__ __format__ __deepcopy__ __reduce_ex__ __setstate__ share_memory_")
 
 
 class invariant(TorchFunctionMode):  # noqa: N801
     """Inside `with invariant():`, PyTorch's operations give the same bits for any batch, CPU and number of threads.
 
     An operation whose bits cannot be promised raises UnsupportedError, and so does such a backward pass, wherever it is
-    started. With `strict=False` it runs on PyTorch's kernel, with a warning, and is listed in `unsupported`.
+    started. With `strict=False` it runs on PyTorch's kernel, with a warning, and is listed in `unsupported`. With
+    `method="exact"`, sums and products are rounded once, so zeros anywhere among their terms change no bit.
 
     Like every mode of PyTorch's, it holds for the thread that enters it. Each other thread needs its own.
     """
 
-    _outer: "invariant | None" = None
+    #: What an open block has taken the place of: a function mode, a dispatch mode, and a policy.
+    _outer: tuple[Any, Any, Policy | None] | None = None
 
-    def __init__(self, *, strict: bool = True) -> None:
-        self._router = OperatorRouter(strict)
+    def __init__(self, *, strict: bool = True, method: Method = "default") -> None:
+        self._router = OperatorRouter(strict, method)
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         # Release 0.2 kept the router under another name.
@@ -41,104 +74,165 @@ class invariant(TorchFunctionMode):  # noqa: N801
         return self._router.unsupported
 
     def __enter__(self) -> Self:
-        # An inner block takes the place of an outer one, which would see its handlers' own operations.
-        if (depth := torch._C._len_torch_function_stack()) > 0:
-            outer = torch._C._get_function_stack_at(depth - 1)
-            if outer is self:
-                raise RuntimeError("this block is open already: call invariant() again for an inner one")
-            if isinstance(outer, invariant):
-                torch._C._pop_torch_dispatch_stack(None)
-                torch._C._pop_torch_function_stack()
-                self._outer = outer
-        torch._C._push_on_torch_function_stack(self)
-        torch._C._push_on_torch_dispatch_stack(self._router)
+        if current.block is self._router:
+            raise RuntimeError("this block is open already: call invariant() again for an inner one")
+        make_resizing_alike()
+        # An inner block takes the place of an outer one, which would see its layers' own operations.
+        self._outer = (
+            FUNCTION_MODES.exchange(invariant, self),
+            DISPATCH_MODES.exchange(OperatorRouter, self._router),
+            current.block,
+        )
+        current.block = self._router
         return self
 
     def __exit__(self, *_: object) -> None:
-        torch._C._pop_torch_dispatch_stack(None)
-        torch._C._pop_torch_function_stack()
-        if self._outer is not None:
-            outer, self._outer = self._outer, None
-            torch._C._push_on_torch_function_stack(outer)
-            torch._C._push_on_torch_dispatch_stack(outer._router)
+        (mode, router, current.block), self._outer = self._outer or (None, None, None), None
+        DISPATCH_MODES.exchange(OperatorRouter, router)
+        FUNCTION_MODES.exchange(invariant, mode)
 
-    def _redirect(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
-        if func in _QUERIES:
+    def _redirect(self, func: Any, kinds: Any, args: Any = (), kwargs: Any = None) -> Any:
+        route = _ROUTES.get(func) or _choose_route(func)
+        if route is _QUERY:
             return func(*args, **kwargs) if kwargs else func(*args)
-        if not _is_fwd_grad_enabled() and not torch.is_inference_mode_enabled():
-            _guards.guard_custom_function(func, args, self._router.refuse)
-        handler = _HANDLERS.get(func)
-        if handler is None:
-            if func in _ROUTES:
-                return _ROUTES[func](self, func, args, kwargs or {})
-            _choose_route(func)
-            return self._redirect(func, types, args, kwargs)
-        if DistributedDataParallel._active_ddp_module is not None:
-            _guards.require_exact_all_reduce(self._router.refuse)
-        if _guards.saved_tensor_hooks(True) is not None and torch.is_grad_enabled():
-            self._router.refuse("checkpointing, or other hooks on saved tensors")
-            with _DisableTorchDispatch():
-                return func(*args, **(kwargs or {}))
-        with _DisableTorchDispatch():
+        if kinds and any(map(_private.has_own_functions, kinds)):
+            # The subclass has its say first, and its calls come back here.
+            return NotImplemented
+        if not is_forward_grad_enabled() and not torch.is_inference_mode_enabled():
+            _guards.guard_custom_function(func, args, self._router)
+        if current.block is self._router:
+            return route(self, func, args, kwargs or {})
+        # PyTorch has carried the mode to another thread, or into a backward pass.
+        outer, current.block = current.block, self._router
+        try:
+            return route(self, func, args, kwargs or {})
+        finally:
+            current.block = outer
+
+    def _run_layer(self, func: Any, args: Any, options: Any, *, handler: Handler) -> Any:
+        if not _is_plain(args, options):
+            return self._run_in_parts(func, args, options)
+        if (module := _private.running_ddp_module()) is not None:
+            _guards.require_exact_all_reduce(module, self._router)
+        if _private.saved_tensor_hooks() is not None and torch.is_grad_enabled():
+            # Those of checkpointing would compute the forward pass again outside the block.
+            self._router.refuse("checkpointing, or other hooks on saved tensors", "samebits.torch.enable() covers it")
+            with without_dispatch_modes():
+                return func(*args, **options)
+        try:
+            with without_dispatch_modes():
+                out = call(handler, args, options) if options else handler(*args)
+        except (RuntimeError, TypeError, ValueError, IndexError) as error:
+            return self._run_after_failure(error, func, args, options)
+        return self._run_in_parts(func, args, options) if out is NotImplemented else out
+
+    def _run_after_failure(self, error: Exception, func: Any, args: Any, options: Any) -> Any:
+        """A layer knows the usual overloads and tensors. The table knows them all, or refuses them."""
+        if isinstance(error, MixedDtypesError):
+            raise error
+        if not are_ordinary(args, options):
+            return self._run_in_parts(func, args, options)
+        if isinstance(error, UnsupportedError):
+            self._router.refuse(str(error))
+            return self._run_with_checks(func, args, options)
+        if isinstance(error, RuntimeError):
+            raise error
+        try:
+            return self._run_in_parts(func, args, options)
+        except UnsupportedError:
+            raise
+        except (RuntimeError, TypeError, ValueError, IndexError):
+            raise error from None
+
+    def _run_in_parts(self, func: Any, args: Any, options: Any) -> Any:
+        out = NotImplemented
+        name = getattr(func, "__name__", "")
+        if name == "linear":
+            out = self._run_python_body(func, args, options, body=_linear_in_parts)
+        elif name in LOSSES:
             try:
-                out = call(handler, args, kwargs) if kwargs else handler(*args)
+                out = self._run_python_body(func, args, options, body=functools.partial(reduced_loss, name, func))
             except UnsupportedError as error:
+                if self._router.strict:
+                    raise
                 self._router.refuse(str(error))
-                return self._run_with_checks(func, args, kwargs or {})
-        return self._run_with_checks(func, args, kwargs or {}) if out is NotImplemented else out
+        return self._run_with_checks(func, args, options) if out is NotImplemented else out
 
     def _run_without_checks(self, func: Any, args: Any, options: Any) -> Any:
-        with _DisableTorchDispatch():
+        if not _is_plain(args, options):
+            return self._run_with_checks(func, args, options)
+        with without_dispatch_modes():
             return func(*args, **options)
 
     def _run_outside_modes(self, func: Any, args: Any, options: Any) -> Any:
-        with _disable_current_modes():
-            return func(*args, **options)
-
-    def _run_python_body(self, func: Any, args: Any, options: Any) -> Any:
-        outer = _batch.current.merges_heads
-        _batch.current.merges_heads = outer or func.__name__ == "multi_head_attention_forward"
-        torch._C._push_on_torch_function_stack(self)
+        router = DISPATCH_MODES.exchange(OperatorRouter, None)
         try:
-            return redispatch_function(func, (), args, options)
+            return func(*args, **options)
         finally:
-            _batch.current.merges_heads = outer
-            torch._C._pop_torch_function_stack()
+            DISPATCH_MODES.exchange(OperatorRouter, router)
+
+    def _run_python_body(self, func: Any, args: Any, options: Any, *, body: Callable[..., Any]) -> Any:
+        outer = current.merges_heads
+        current.merges_heads = outer or func.__name__ == "multi_head_attention_forward"
+        _private.push_function_mode(self)
+        try:
+            return body(*args, **options)
+        finally:
+            current.merges_heads = outer
+            _private.pop_function_mode()
 
     def _run_with_checks(self, func: Any, args: Any, options: Any) -> Any:
         name = getattr(func, "__name__", str(func))
-        first_node = torch._C._autograd._get_sequence_nr()
+        first_node = _private.next_node_number()
         outer, self._router.current_function = self._router.current_function, name
         try:
             out = func(*args, **options)
         finally:
             self._router.current_function = outer
-        if torch._C._autograd._get_sequence_nr() != first_node:
-            _guards.guard_new_nodes(tree_leaves((out, args[:1])), first_node, name, self._router.refuse)
+        if _private.next_node_number() != first_node:
+            with _private.without_function_modes():
+                _guards.guard_new_nodes(_private.tree_leaves((out, args[:1])), first_node, name, self._router)
         return out
 
 
+def _is_plain(args: Any, options: dict[str, Any]) -> bool:
+    return (
+        not are_calls_rewritten(1)
+        and (PLAIN_TYPES.issuperset(map(type, args)) or have_no_own_dispatch(args))
+        and (not options or have_no_own_dispatch(options.values()))
+    )
+
+
+def _linear_in_parts(input: Any, weight: Any, bias: Any = None) -> Any:
+    return linear_by_addmm(input, weight, bias)
+
+
 # What becomes of each function that has been seen.
-_QUERIES: set[Any] = set()
-_HANDLERS: dict[Any, Handler] = {}
 _ROUTES: dict[Any, Handler] = {}
+_QUERIES: set[Any] = set()
+_QUERY: Handler = _QUERIES.__contains__
 
 invariant.__torch_function__ = _core.with_shortcuts(_shortcuts.Parts(invariant._redirect, _QUERIES))  # type: ignore[method-assign]
 
 
-def _choose_route(func: Any) -> None:
+def _choose_route(func: Any) -> Handler:
     name = getattr(func, "__name__", "")
     module = getattr(func, "__module__", None) or "torch"
-    is_view_property = getattr(getattr(func, "__self__", None), "__name__", "") in _allowed.VIEW_PROPERTIES
-    if isinstance(func, torch._ops.OpOverload | torch._ops.OpOverloadPacket) or module.partition(".")[0] != "torch":
-        _ROUTES[func] = invariant._run_with_checks
-    elif isinstance(func, types.FunctionType) and module in ("torch.nn.functional", "torch.nn.init"):
-        _ROUTES[func] = invariant._run_python_body
-    elif name in _allowed.MOVES or is_view_property:
-        _ROUTES[func] = invariant._run_without_checks
-    elif name in _allowed.QUERIES:
+    is_view_property = getattr(getattr(func, "__self__", None), "__name__", "") in _VIEW_PROPERTIES
+    is_python = isinstance(func, types.FunctionType) and module in ("torch.nn.functional", "torch.nn.init")
+    route: Handler
+    if isinstance(func, _private.OPERATOR_TYPES) or module.partition(".")[0] != "torch":
+        route = invariant._run_with_checks
+    elif is_python and (body := _private.python_body(func)):
+        route = functools.partial(invariant._run_python_body, body=body)
+    elif name in _MOVES or is_view_property:
+        route = invariant._run_without_checks
+    elif name in _QUERY_NAMES:
+        route = _QUERY
         _QUERIES.add(func)
-    elif handler := handler_named(name):
-        _HANDLERS[func] = handler
+    elif module != "torch.nn.init" and (handler := handler_named(name)):
+        route = functools.partial(invariant._run_layer, handler=handler)
     else:
-        _ROUTES[func] = invariant._run_outside_modes if name in _allowed.NOT_ARITHMETIC else invariant._run_with_checks
+        route = invariant._run_outside_modes if name in _NOT_ARITHMETIC else invariant._run_in_parts
+    _ROUTES[func] = route
+    return route

@@ -9,9 +9,9 @@ from torch import Tensor
 from .. import _core
 from ._autograd import record
 from ._dtypes import refuse_16_bits, require_float
+from ._gradient_sums import summed_terms
 from ._handlers import covers
-from ._kernels import context, rows_of, zeros_for
-from ._parameter_gradients import sums_for
+from ._kernels import context, rows_of
 
 
 def _norm(
@@ -28,23 +28,23 @@ def _norm(
     rows, results = (x, out) if axes == 1 else (rows_of(x, axes), rows_of(out, axes))
     _core.map_rows(context(), name, rows, 1 << (rows.dim() - 1), scales, shifts, epsilon, results)
 
-    def rule(g: Tensor, *_: Tensor) -> tuple[Tensor | None, ...]:
+    def rule(g: Tensor, x: Tensor, weight: Tensor | None, bias: Tensor | None) -> tuple[Tensor | None, ...]:
         dx = x.new_empty(x.shape)
-        with sums_for(weight, f"the weight of {name}") as d_weight, sums_for(bias, f"the bias of {name}") as d_bias:
-            _core.norm_backward(
-                context(),
-                name,
-                rows_of(x, axes),
-                rows_of(g, axes),
-                rows_of(dx, axes),
-                scales,
-                epsilon,
-                d_weight,
-                d_bias,
-            )
-        return dx, *(None if each is None else zeros_for(each) for each in (weight, bias))
+        matrices = rows_of(x, axes), rows_of(g, axes), rows_of(dx, axes)
+        scales = None if weight is None else weight.reshape(-1)
+        return dx, *summed_terms(
+            (weight, bias),
+            f"the weight or the bias of {name}",
+            lambda *sums: _core.norm_backward(context(), name, *matrices, scales, epsilon, *sums),
+        )
 
-    return record(out, (x, weight, bias), rule, (x, weight))
+    def plain(x: Tensor, weight: Tensor | None, bias: Tensor | None) -> Tensor:
+        if name == "rms_norm":
+            return torch.rms_norm(x, shape, weight, epsilon)
+        return torch.layer_norm(x, shape, weight, bias, epsilon)
+
+    inputs = (x, weight, bias)
+    return record(out, inputs, rule, plain, inputs)
 
 
 @covers("layer_norm")

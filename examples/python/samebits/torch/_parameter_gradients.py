@@ -5,9 +5,9 @@ the parameter, a hook rounds those sums. If the pass accumulates, a second hook 
 that into `.grad`.
 """
 
-import contextlib
 import weakref
-from collections.abc import Iterator
+from collections.abc import Callable
+from typing import TypeAlias
 
 import torch
 from torch import Tensor
@@ -15,8 +15,12 @@ from torch.utils.hooks import unserializable_hook
 from torch.utils.weak import WeakIdKeyDictionary
 
 from .._core import Accumulator
-from ._errors import UnsupportedError
+from . import _private
 from ._kernels import context
+from ._policy import in_force
+
+#: Rows and columns.
+Matrix: TypeAlias = tuple[int, int]
 
 
 def limbs_of(sums: Accumulator, count: int, first: int, end: int) -> Tensor:
@@ -39,6 +43,7 @@ class ExactGradient:
         self._written: Tensor | None = None
         self._pending = self.new_sums()
         self._task: int | None = None
+        self._policy = in_force()
         self.hooks = [
             leaf.register_hook(unserializable_hook(lambda carried: self._round_pending(carried))),
             leaf.register_post_accumulate_grad_hook(self._accumulate),
@@ -49,9 +54,10 @@ class ExactGradient:
 
     def pending(self) -> Accumulator:
         """Of the backward pass under way. An earlier one may have failed, or not have accumulated."""
-        if self._task != torch._C._current_graph_task_id():
-            self._task = torch._C._current_graph_task_id()
+        if self._task != _private.backward_pass_id():
+            self._task = _private.backward_pass_id()
             self._pending.clear()
+            self._policy = in_force()
         return self._pending
 
     def follow_grad(self, grad: Tensor | None) -> None:
@@ -81,11 +87,12 @@ class ExactGradient:
         leaf = self._leaf()
         if self.is_shared:
             self.pending()
-        if self._task != torch._C._current_graph_task_id() or leaf is None or carried is None:
+        if self._task != _private.backward_pass_id() or leaf is None or carried is None:
             return None
-        if len(leaf._backward_hooks or ()) > 1:
-            raise UnsupportedError(
-                "samebits does not cover Tensor.register_hook on a parameter: it would see a rounded part"
+        if _private.hook_count(leaf) > 1:
+            self._policy.refuse(
+                "Tensor.register_hook on a parameter, which would see a rounded part",
+                "Change .grad after the backward pass, or train under samebits.torch.enable()",
             )
         if carried.any():
             self._pending.add_sums(context(), carried.reshape(1, -1), None)
@@ -93,7 +100,7 @@ class ExactGradient:
         return self._rounded(self._pending)
 
     def _accumulate(self, leaf: Tensor) -> None:
-        if self._task != torch._C._current_graph_task_id() or leaf.grad is None:
+        if self._task != _private.backward_pass_id() or leaf.grad is None:
             return
         if self._is_empty:
             self.total, self._pending = self._pending, self.total
@@ -117,60 +124,52 @@ def gradient_of(leaf: Tensor) -> ExactGradient:
 
 def _is_wanted_itself(view: Tensor, leaf: Tensor) -> bool:
     """Whether anything would read the zeros that the view's gradient is on its way to the leaf."""
-    if view._backward_hooks or view.retains_grad:
+    if _private.hook_count(view) > 0 or view.retains_grad:
         return True
     try:
-        reaches_leaf = torch._C._will_engine_execute_node(torch.autograd.graph.get_gradient_edge(leaf).node)
+        reaches_leaf = _private.will_run(torch.autograd.graph.get_gradient_edge(leaf).node)
     except RuntimeError:
         # That is its answer for a leaf that torch.autograd.grad asks for.
         return False
-    return not reaches_leaf and view.grad_fn is not None and bool(torch._C._will_engine_execute_node(view.grad_fn))
+    return not reaches_leaf and view.grad_fn is not None and bool(_private.will_run(view.grad_fn))
 
 
 def leaf_behind(x: Tensor) -> Tensor | None:
     """The leaf that `x` is, or is a view of. `x` requires a gradient."""
     if x.is_leaf:
         return x
-    base = x._base
+    base = _private.base_of(x)
     if base is None or not (base.is_leaf and base.requires_grad and base.is_contiguous()):
         return None
     return None if _is_wanted_itself(x, base) else base
 
 
-def computed_weight_error(role: str) -> UnsupportedError:
-    return UnsupportedError(
-        f"samebits does not cover this backward pass: {role} is computed, and its gradient is a sum over the samples, "
-        "which only a parameter or a view of one can take without rounding. Expand the parameter to the batch before "
-        "you compute with it; for time-major data, give samebits.torch.batch axis=1"
-    )
+def sums_of_leaf(leaf: Tensor, x: Tensor, matrix: Matrix | None) -> tuple[Accumulator, Callable[[], Tensor]]:
+    """An accumulator for the terms of `x`, which is the leaf or a view of it, and what to call once they are in.
 
-
-@contextlib.contextmanager
-def sums_for(x: Tensor | None, role: str, matrix: tuple[int, int] | None = None) -> Iterator[Accumulator | None]:
-    """An accumulator for the gradient of `x`, or None if it needs none. Give autograd zeros in its place.
-
-    It has the shape `matrix`, or if that is None, any shape of as many elements.
+    That returns the zeros which autograd carries in their place.
     """
-    if x is None or not x.requires_grad:
-        yield None
-        return
-    leaf = leaf_behind(x)
-    if leaf is None:
-        raise computed_weight_error(role)
     gradient = gradient_of(leaf)
+
+    def zeros() -> Tensor:
+        return x.new_zeros(()).expand(x.shape)
+
     if (x is leaf or (x.is_contiguous() and x.numel() == leaf.numel())) and matrix in (None, gradient.matrix):
-        yield gradient.pending()
-        return
+        return gradient.pending(), zeros
     own = Accumulator(*(matrix or (1, x.numel())), x.dtype == torch.float64)
-    yield own
-    # Sums are integers, so those of a view's elements can be moved to their places.
-    places = torch.arange(leaf.numel(), device="cpu")
-    if x is not leaf:
-        places = places.as_strided(x.shape, x.stride(), x.storage_offset() - leaf.storage_offset())
-    used = own.used_limbs()
-    limbs = limbs_of(own, x.numel(), *used)
-    moved = gradient.new_sums()
-    moved.set_limbs(
-        *used, limbs.new_zeros(leaf.numel(), limbs.shape[1]).index_add_(0, places.reshape(-1), limbs).view(-1)
-    )
-    gradient.pending().merge(moved)
+
+    def move() -> Tensor:
+        # Sums are integers, so those of a view's elements can be moved to their places.
+        places = torch.arange(leaf.numel(), device="cpu")
+        if x is not leaf:
+            places = places.as_strided(x.shape, x.stride(), x.storage_offset() - leaf.storage_offset())
+        used = own.used_limbs()
+        limbs = limbs_of(own, x.numel(), *used)
+        moved = gradient.new_sums()
+        moved.set_limbs(
+            *used, limbs.new_zeros(leaf.numel(), limbs.shape[1]).index_add_(0, places.reshape(-1), limbs).view(-1)
+        )
+        gradient.pending().merge(moved)
+        return zeros()
+
+    return own, move

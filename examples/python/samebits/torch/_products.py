@@ -1,25 +1,22 @@
-"""Linear layers and the matmul family, all under `blocked`."""
+"""Linear layers and the matmul family."""
 
 from typing import Any
 
+import torch
 from torch import Tensor
+from torch.nn import functional as F
 
-from .. import _core, _layers
+from .. import _core
 from . import _frozen
 from ._arithmetic import add, mul
 from ._autograd import record
 from ._dtypes import is_integral, refuse_16_bits, require_float
-from ._errors import UnsupportedError
-from ._gradient_sums import add_products, is_parameter, unbroadcast
+from ._gradient_sums import add_products, refuse_computed_weight, unbroadcast
 from ._handlers import HANDLERS, covers
-from ._kernels import context
-from ._parameter_gradients import computed_weight_error, leaf_behind
-from ._shared_tensors import is_shared
-
-
-def product(a: Tensor, b: Tensor) -> Tensor:
-    out: Tensor = _layers.matmul(a, b, ctx=context())
-    return out
+from ._kernels import context, product, product_method
+from ._parameter_gradients import leaf_behind
+from ._policy import current
+from ._shared_tensors import is_parameter, is_shared
 
 
 def linear_gradients(g: Tensor, x: Tensor, weight: Tensor, bias: Tensor | None) -> tuple[Tensor | None, ...]:
@@ -29,6 +26,11 @@ def linear_gradients(g: Tensor, x: Tensor, weight: Tensor, bias: Tensor | None) 
 
 @covers("linear")
 def linear(input: Tensor, weight: Tensor, bias: Tensor | None = None) -> Any:
+    return _linear(input, weight, bias, weight)
+
+
+def _linear(input: Tensor, weight: Tensor, bias: Tensor | None, stored: Tensor) -> Any:
+    """`stored` is the weight or its transpose, as the model holds it."""
     require_float("linear", input)
     *lead, _ = input.shape
     *outputs, _ = weight.shape
@@ -37,24 +39,28 @@ def linear(input: Tensor, weight: Tensor, bias: Tensor | None = None) -> Any:
         return out if bias is None else add(out, bias)
     refuse_16_bits("linear", weight, bias)
     out = input.new_empty(lead + outputs)
-    if _frozen.FROZEN_WEIGHTS and (packed := _frozen.packed_for((weight, bias), _core.PackedLinear, weight, bias)):
+    method = product_method()
+    if method == "blocked" and (
+        packed := _frozen.packed_for((stored, bias), stored is weight, lambda: _core.PackedLinear(weight, bias))
+    ):
         packed(context(), input, out)
     else:
-        _core.linear(context(), "blocked", input, weight, bias, out)
+        _core.linear(context(), method, input, weight, bias, out)
     inputs = (input, weight, bias)
-    return record(out, inputs, linear_gradients, inputs)
+    return record(out, inputs, linear_gradients, F.linear, inputs)
 
 
 def _activation_gradient(operand: Tensor, left: Tensor, right: Tensor) -> Tensor | None:
     """left @ right, for an operand that is not a weight."""
     if not operand.requires_grad:
         return None
-    if is_parameter(operand):
-        raise UnsupportedError(
-            "samebits does not cover the backward pass of matmul for a parameter of more than two axes"
+    if current.block is not None and is_parameter(operand):
+        current.block.refuse(
+            "the backward pass of matmul for a parameter of more than two axes",
+            "Multiply by each of its matrices in turn, or train under samebits.torch.enable()",
         )
-    if is_shared(operand):
-        raise computed_weight_error("an operand of matmul")
+    elif current.block is not None and is_shared(operand):
+        refuse_computed_weight("an operand of matmul")
     gradient = product(left, right)
     return unbroadcast(operand, gradient.reshape(*gradient.shape[:-2], -1) if operand.dim() == 1 else gradient)
 
@@ -87,9 +93,8 @@ def matmul(input: Tensor, other: Tensor) -> Any:
     if other.dtype != input.dtype:
         # The operator would hide a TypeError.
         raise ValueError(f"matmul: other has the dtype {other.dtype}, but input has {input.dtype}")
-    return record(
-        product(input, other), (input, other), lambda g, *_: _matmul_gradients(input, other, g), (input, other)
-    )
+    inputs = (input, other)
+    return record(product(*inputs), inputs, lambda g, *_: _matmul_gradients(input, other, g), torch.matmul, inputs)
 
 
 @covers("__rmatmul__")
@@ -120,7 +125,7 @@ def addmm(input: Tensor, *factors: Tensor, beta: float = 1, alpha: float = 1, **
     if is_integral(a):
         return NotImplemented
     if alpha == beta == 1 and b.dim() == 2 and input.shape == b.shape[1:]:
-        return linear(a, b.t(), input)
+        return _linear(a, b.t(), input, b)
     scaled = matmul(a, b) if alpha == 1 else mul(matmul(a, b), alpha)
     return scaled if beta == 0 else add(scaled, input, alpha=beta)
 

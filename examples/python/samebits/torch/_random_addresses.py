@@ -11,14 +11,11 @@ from . import _batch
 from ._dtypes import require_float
 from ._errors import UnsupportedError
 from ._kernels import context
+from ._policy import current
+from ._shared_seeds import warn_of_shared_seed
 
 #: Its powers spread the indices of the axes over the ids.
 _AXIS_MULTIPLIER = 0x9E3779B97F4A7C15
-
-
-def _next_stream(generator: torch.Generator | None = None) -> _core.Stream:
-    """PyTorch's integers are the same everywhere, so `manual_seed` still decides."""
-    return _core.Stream(int(torch.randint(2**62, (), generator=generator, device="cpu")))
 
 
 def _require_cpu_float(name: str, x: Tensor) -> None:
@@ -33,7 +30,7 @@ _Draw = Callable[[str, Tensor | None, float, float, Tensor], Tensor]
 def _addresses(name: str, shape: Sequence[int], rows: _batch.NamedRows, axis: int | None) -> Tensor:
     """An id for each run along the last axis, from its sample and its other indices. So padding moves no number."""
     count = len(rows.ids)
-    if axis is None and _batch.current.merges_heads and len(shape) == 3:
+    if axis is None and current.merges_heads and len(shape) == 3:
         axis, shape = 0, (count, shape[0] // max(count, 1), *shape[1:])
     axis = rows.axis_in(shape) if axis is None else axis
     if axis is None or shape[axis] != count:
@@ -48,20 +45,30 @@ def _addresses(name: str, shape: Sequence[int], rows: _batch.NamedRows, axis: in
     return torch.from_numpy(ids.reshape(-1))
 
 
-def next_draw(name: str, like: Tensor, axis: int | None = None, generator: torch.Generator | None = None) -> _Draw:
-    """Inside `batch` the numbers belong to the samples, and to this call's place in the forward pass."""
+def next_address(
+    name: str, like: Tensor, axis: int | None, generator: torch.Generator | None
+) -> tuple[_core.Stream, Tensor | None]:
+    """Inside `batch` the numbers belong to the samples, and to this call's place in the forward pass.
+
+    There each run along the last axis has an id.
+    """
     _require_cpu_float(name, like)
-    rows = _batch.named_rows(name) if name == "dropout" else _batch.current.rows
-    ids: Tensor | int = 0
+    rows = _batch.named_rows(name) if name == "dropout" else _batch.rows()
     if rows is None or generator is not None:
-        stream, layout = _next_stream(generator), (1, like.numel())
-    else:
-        stream, ids = (
-            _core.Stream(rows.seed, f"draw {rows.draws}", rows.epoch),
-            _addresses(name, like.shape, rows, axis),
-        )
-        layout = (len(ids), like.shape[-1] if like.dim() > 1 else 1)
-        rows.draws += 1
+        # PyTorch's integers are the same everywhere, so `manual_seed` still decides.
+        seed = int(torch.randint(2**62, (), generator=generator, device="cpu"))
+        if name == "dropout" and current.block is None:
+            warn_of_shared_seed(seed)
+        return _core.Stream(seed), None
+    address = _core.Stream(rows.seed, f"draw {rows.draws}", rows.epoch), _addresses(name, like.shape, rows, axis)
+    rows.draws += 1
+    return address
+
+
+def next_draw(name: str, like: Tensor, axis: int | None = None, generator: torch.Generator | None = None) -> _Draw:
+    stream, run_ids = next_address(name, like, axis, generator)
+    ids = 0 if run_ids is None else run_ids
+    layout = (1, like.numel()) if run_ids is None else (len(run_ids), like.shape[-1] if like.dim() > 1 else 1)
 
     def draw(law: str, x: Tensor | None, first: float, second: float, out: Tensor) -> Tensor:
         _core.draw(context(), law, stream, ids, x if x is None else x.reshape(layout), first, second, out.view(layout))

@@ -1,24 +1,37 @@
-"""Sums, means and the other reductions, under `pairwise`."""
+"""Sums, means and the other reductions."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 import torch
 from torch import Tensor
 
-from .. import _sums
-from .._arrays import checked_axes
+from .. import _core, _sums
+from .._arrays import axis_bits, checked_axes
 from . import _batch
-from ._arithmetic import div
+from ._arithmetic import div, mul
 from ._autograd import is_tracked, record
 from ._dtypes import is_integral, require_float
 from ._errors import UnsupportedError
-from ._functions import elementwise
+from ._functions import as_float, elementwise
 from ._handlers import covers
-from ._kernels import apply, context
+from ._kernels import apply, context, sum_method
+from ._policy import in_force
+from ._shared_tensors import is_parameter, is_shared
 
 Dims = int | Sequence[int] | None
+
+
+def _warn_of_penalty(name: str, x: Tensor) -> None:
+    rows = _batch.rows()
+    if rows is not None and rows.is_split and (is_parameter(x) or is_shared(x)):
+        in_force().warn_once(
+            "penalty",
+            f"this {name} of weights alone counts once for each micro-batch and rank, so it depends on their number",
+            "Use the optimiser's weight_decay, or add the penalty on one rank, once a step and outside batch().",
+        )
 
 
 class _Reduction:
@@ -31,11 +44,21 @@ class _Reduction:
         self.kept_shape = [1 if axis in self.axes else size for axis, size in enumerate(x.shape)]
         self.shape = [size for axis, size in enumerate(x.shape) if axis not in self.axes]
         self.keepdim = keepdim
+        if not self.shape and is_tracked(x):
+            _warn_of_penalty(name, x)
 
-    def run(self, reduce: Any, **options: Any) -> Tensor:
-        out: Tensor = reduce(self.x.detach(), self.axes, ctx=context(), **options)
+    def run(self, name: str, correction: int = 0) -> Tensor:
+        x = self.x
+        if not x.is_cpu:
+            out: Tensor = _sums._reduce(name, x.detach(), self.axes, sum_method(), None, context(), correction)
+        else:
+            out = x.new_empty(self.shape)
+            _core.reduce(context(), name, sum_method(), x, None, axis_bits(self.axes), correction, out)
         # Not a view, which could not be changed in place afterwards.
         return out.resize_(self.kept_shape) if self.keepdim else out
+
+    def plain(self, reduce: Callable[..., Tensor], **options: Any) -> Callable[[Tensor], Tensor]:
+        return partial(reduce, dim=self.axes, keepdim=self.keepdim, **options)
 
     def spread(self, g: Tensor) -> Tensor:
         return g.reshape(self.kept_shape).expand(self.x.shape)
@@ -46,7 +69,7 @@ def sum(input: Tensor, dim: Dims = None, keepdim: bool = False, *, dtype: torch.
     if is_integral(input) and (dtype is None or not dtype.is_floating_point):
         return NotImplemented
     r = _Reduction("sum", input, dim, keepdim, dtype)
-    return record(r.run(_sums.sum), (r.x,), lambda g: (r.spread(g),))
+    return record(r.run("sum"), (r.x,), lambda g: (r.spread(g),), r.plain(torch.sum))
 
 
 @covers("mean")
@@ -54,20 +77,19 @@ def mean(input: Tensor, dim: Dims = None, keepdim: bool = False, *, dtype: torch
     r = _Reduction("mean", input, dim, keepdim, dtype)
     # A mean of everything, with a gradient, is a loss.
     is_loss = not r.shape and is_tracked(r.x)
-    rows = _batch.named_rows("a mean loss") if is_loss and r.axes else _batch.current.rows if is_tracked(r.x) else None
+    rows = _batch.named_rows("a mean loss") if is_loss and r.axes else _batch.rows() if is_tracked(r.x) else None
     if rows is not None:
         axis = rows.axis_in(r.x.shape)
         if is_loss and axis is not None:
             count = math.prod(rows.global_count if each == axis else size for each, size in enumerate(r.x.shape))
             return div(sum(r.x, dim, keepdim), count)
         # A single number may be a loss already, or one sample's that was squeezed.
-        is_split = rows.global_count != len(rows.ids)
-        if (is_loss and r.axes) or (is_split and (axis in r.axes or (is_loss and len(rows.ids) == 1))):
+        if (is_loss and r.axes) or (rows.is_split and (axis in r.axes or (is_loss and len(rows.ids) == 1))):
             raise UnsupportedError(
                 f"a mean over the samples of the shape {tuple(r.x.shape)} in a batch of {len(rows.ids)}: "
                 "divide its sum by the global count yourself"
             )
-    return record(r.run(_sums.mean), (r.x,), lambda g: (r.spread(apply("divide", g, r.count)),))
+    return record(r.run("mean"), (r.x,), lambda g: (r.spread(apply("divide", g, r.count)),), r.plain(torch.mean))
 
 
 @covers("var")
@@ -82,15 +104,17 @@ def var(
     if isinstance(dim, bool):
         return var(input, None, dim)
     correction = int(unbiased) if correction is None else correction
-    if correction != int(correction):
-        raise UnsupportedError("var with a fractional correction")
     r = _Reduction("var", input, dim, keepdim)
+    if correction != int(correction) or correction < 0:
+        return div(mul(var(input, dim, False, keepdim), r.count), max(r.count - correction, 0))
 
     def rule(g: Tensor, x: Tensor) -> tuple[Tensor]:
-        deviations = apply("subtract", x, r.spread(r.run(_sums.mean)))
+        deviations = apply("subtract", x, r.spread(r.run("mean")))
         return (apply("multiply", deviations, r.spread(apply("divide", g, (r.count - correction) / 2))),)
 
-    return record(r.run(_sums.variance, correction=int(correction)), (input,), rule, (input,))
+    return record(
+        r.run("variance", int(correction)), (input,), rule, r.plain(torch.var, correction=correction), (input,)
+    )
 
 
 @covers("std")
@@ -109,13 +133,13 @@ def vector_norm(
     if ord == 1:
         return sum(r.x.abs(), dim, keepdim)
     if ord != 2:
-        raise UnsupportedError(f"norm of the order {ord}")
+        return NotImplemented
 
     def rule(g: Tensor, x: Tensor, norm: Tensor) -> tuple[Tensor]:
         return (apply("multiply", x, r.spread(apply("divide", g, norm).masked_fill_(norm == 0, 0))),)
 
-    out = r.run(_sums.norm2)
-    return record(out, (r.x,), rule, (r.x, out))
+    out = r.run("norm2")
+    return record(out, (r.x,), rule, r.plain(torch.linalg.vector_norm), (r.x, out))
 
 
 @covers("norm")
@@ -130,21 +154,27 @@ def linalg_norm(
     input: Tensor, ord: Any = None, dim: Dims = None, keepdim: bool = False, *, dtype: torch.dtype | None = None
 ) -> Any:
     if ord not in ("fro", None) and len(checked_axes(dim, input.dim())) != 1:
-        raise UnsupportedError(f"linalg.norm of a matrix, of the order {ord}")
+        return NotImplemented
     return norm(input, ord, dim, keepdim, dtype)
 
 
 @covers("logsumexp")
 def logsumexp(input: Tensor, dim: Dims, keepdim: bool = False) -> Any:
+    input = as_float("logsumexp", input)
     r = _Reduction("logsumexp", input, dim, keepdim)
 
     def rule(g: Tensor, x: Tensor, total: Tensor) -> tuple[Tensor]:
         return (apply("multiply", apply("exp", apply("subtract", x, r.spread(total))), r.spread(g)),)
 
-    out = r.run(_sums.logsumexp)
-    return record(out, (input,), rule, (input, out))
+    if sum_method() == "exact" and input.numel() > 0:
+        largest = input.detach().amax(r.axes, keepdim=True).nan_to_num(0, 0, 0)
+        total = sum(apply("exp", apply("subtract", input, largest)), dim, keepdim)
+        out = apply("add", apply("add", largest.view(total.shape), apply("log", total)), 0.0)
+    else:
+        out = r.run("logsumexp")
+    return record(out, (input,), rule, r.plain(torch.logsumexp), (input, out))
 
 
 @covers("_foreach_norm")
 def foreach_norm(tensors: Sequence[Tensor], ord: float = 2, dtype: torch.dtype | None = None) -> Any:
-    return [vector_norm(x, ord, dtype=dtype) for x in tensors]
+    return [vector_norm(x, ord, dtype=dtype) for x in tensors] if ord in (1, 2) else NotImplemented

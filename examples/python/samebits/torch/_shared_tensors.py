@@ -6,6 +6,8 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from ._private import base_of, result_shape
+
 
 class SamplesEnter(enum.Enum):
     """How an operation may bring the samples in."""
@@ -19,18 +21,18 @@ class SamplesEnter(enum.Enum):
 
 
 def _brings_samples(node: Any) -> bool:
-    _, inputs, _, samples_enter = node.kept
-    tensors = [x for x in inputs if isinstance(x, Tensor)]
+    _, _, inputs, samples_enter, *_ = node.kept
+    tensors = [x for x in inputs or () if isinstance(x, Tensor)]
     if samples_enter is SamplesEnter.BY_BROADCASTING:
-        return not any(x.requires_grad and list(x.shape) == list(node._input_metadata[0].shape) for x in tensors)
+        return not any(x.requires_grad and list(x.shape) == result_shape(node) for x in tensors)
     return samples_enter is SamplesEnter.BY_SPREADING or not all(
         x.requires_grad or isinstance(x, torch.nn.Parameter) for x in tensors
     )
 
 
-def is_shared(x: Tensor) -> bool:
-    """For the backward pass of an operation on `x`, when the nodes that made `x` still hold their inputs."""
-    waiting: list[Any] = [x.grad_fn]
+def comes_from_parameters_alone(last_node: Any) -> bool:
+    """Until the backward pass has run the nodes before it, which then let go of their inputs."""
+    waiting = [last_node]
     seen = set()
     while waiting:
         node = waiting.pop()
@@ -42,4 +44,14 @@ def is_shared(x: Tensor) -> bool:
         if hasattr(node, "kept") and _brings_samples(node):
             return False
         waiting.extend(below for below, _ in node.next_functions)
-    return x.grad_fn is not None
+    return True
+
+
+def is_shared(x: Tensor) -> bool:
+    """And computed."""
+    return x.grad_fn is not None and comes_from_parameters_alone(x.grad_fn)
+
+
+def is_parameter(x: Tensor) -> bool:
+    """Or a view of one, whether it is trained or not."""
+    return isinstance(x, torch.nn.Parameter) or isinstance(base_of(x), torch.nn.Parameter)

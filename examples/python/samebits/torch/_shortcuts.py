@@ -4,38 +4,47 @@ from functools import partial
 from typing import Any, NamedTuple
 
 import torch
-from torch._C import _is_fwd_grad_enabled
-from torch.nn.parallel import DistributedDataParallel
 
 from .. import _core
-from . import _frozen, _gru, _products
+from . import _frozen, _private, _products
 from ._autograd import record
-from ._guards import saved_tensor_hooks
 from ._handlers import Handler
-from ._kernels import context_with
+from ._kernels import context
+from ._plain_tensors import PLAIN_TYPES
+from ._policy import current
+from ._recurrent import Form, gru_gradients, plain_network
 
-_GRU_RULES = [[partial(_gru.gradients, both, first, None) for first in (False, True)] for both in (False, True)]
+_GRU_RULES = [
+    [
+        (partial(gru_gradients, form), partial(plain_network, "gru", form))
+        for form in (Form(both, False), Form(both, True))
+    ]
+    for both in (False, True)
+]
 
 
 def _context_if_usual(weight: object) -> _core.Context | None:
-    """None if a guard or a frozen layer may have a say."""
+    """None if a guard, a method, a frozen layer or anything of PyTorch's may have a say."""
+    block = current.block
     if (
-        id(weight) in _frozen.FROZEN_WEIGHTS
-        or DistributedDataParallel._active_ddp_module is not None
-        or saved_tensor_hooks(True)
+        block is None
+        or block.is_exact
+        or id(weight) in _frozen.FROZEN_WEIGHTS
+        or _private.running_ddp_module() is not None
+        or _private.saved_tensor_hooks()
+        or _private.are_calls_rewritten(1)
     ):
         return None
-    return (
-        context_with(torch.get_num_threads()) if _is_fwd_grad_enabled() or torch.is_inference_mode_enabled() else None
-    )
+    return context() if _private.is_forward_grad_enabled() or torch.is_inference_mode_enabled() else None
 
 
 class Parts(NamedTuple):
     general: Handler
     queries: set[Any]
     linear_function: Handler = torch.nn.functional.linear
-    linear_rule: Handler = _products.linear_gradients
+    linear_rules: Any = (_products.linear_gradients, torch.nn.functional.linear)
     gru_function: Handler = torch.gru
     gru_rules: Any = _GRU_RULES
-    record: Handler = record
+    record: Handler = lambda out, inputs, rules, saved: record(out, inputs, rules[0], rules[1], saved)
+    plain_types: set[type] = PLAIN_TYPES
     context: Handler = _context_if_usual

@@ -1,5 +1,7 @@
 // Convolutions and their gradients. samebits/_core.pyi documents them.
+#include "../accumulator.hpp"
 #include "../common_calls.hpp"
+#include "../packed.hpp"
 #include "image_calls.hpp"
 
 namespace binding {
@@ -55,13 +57,47 @@ void convolution_backward(const sb::context& ctx, nb::handle x, nb::handle weigh
                           nb::handle dx, nb::handle d_weight, nb::handle d_bias) {
   auto given = arguments::for_cpu();
   const array in[] = {given.in("x", x), given.in("weight", weight), given.in("dy", dy)};
-  const array out[] = {given.out("dx", dx), given.out("d_weight", d_weight), given.out("d_bias", d_bias)};
+  const array out[] = {given.optional_out("dx", dx), given.optional_out("d_weight", d_weight),
+                       given.optional_out("d_bias", d_bias)};
+  if (out[2].given() && !out[1].given()) throw std::invalid_argument("d_bias needs d_weight");
   given.run_with_type(in[0].type, [&]<class T>(T) {
-    sb::convolution_input_gradient(ctx, in[1].tensor<const T>(), in[2].tensor<const T>(), out[0].tensor<T>(),
-                                   options_of(how));
-    sb::convolution_weight_gradient(ctx, in[0].tensor<const T>(), in[2].tensor<const T>(), out[1].tensor<T>(),
-                                    out[2].vector<T>(), options_of(how));
+    if (out[0].given())
+      sb::convolution_input_gradient(ctx, in[1].tensor<const T>(), in[2].tensor<const T>(), out[0].tensor<T>(),
+                                     options_of(how));
+    if (out[1].given())
+      sb::convolution_weight_gradient(ctx, in[0].tensor<const T>(), in[2].tensor<const T>(), out[1].tensor<T>(),
+                                      out[2].vector<T>(), options_of(how));
   });
+}
+
+void add_convolution_terms(const sb::context& ctx, nb::handle x, nb::handle weight, nb::handle dy, const form& how,
+                           accumulator* d_weight, accumulator* d_bias) {
+  auto given = arguments::for_cpu();
+  const array in[] = {given.in("x", x), given.in("weight", weight), given.in("dy", dy)};
+  given.run_with_type(in[0].type, [&]<class T>(T) {
+    sb::convolution_backward(ctx, in[0].tensor<const T>(), in[1].tensor<const T>(), in[2].tensor<const T>(),
+                             {sums_of<T>(d_weight), sums_of<T>(d_bias)}, options_of(how));
+  });
+}
+
+template <class T>
+using convolution_layer = sb::convolution<T>;
+using packed_convolution = packed<convolution_layer>;
+
+packed_convolution* pack_convolution(nb::handle weight, nb::handle bias, const form& how) {
+  auto given = arguments::for_cpu();
+  const array all[] = {given.in("weight", weight), given.optional_in("bias", bias)};
+  return given.run_with_type(all[0].type, [&]<class T>(T) {
+    return new packed_convolution{
+        sb::convolution<T>(all[0].tensor<const T>(), all[1].vector<const T>(), options_of(how))};
+  });
+}
+
+void run_convolution(const packed_convolution& layer, const sb::context& ctx, nb::handle x, nb::handle out) {
+  auto given = arguments::for_cpu();
+  const array all[] = {given.in("x", x), given.out("out", out)};
+  given.run_with_type(all[0].type,
+                      [&]<class T>(T) { layer.as<T>()(ctx, all[0].tensor<const T>(), all[1].tensor<T>()); });
 }
 
 }  // namespace
@@ -70,6 +106,10 @@ void bind_convolution(nb::module_& module) {
   define(module, "convolved_shape", convolved_shape);
   define(module, "convolution", convolution);
   define(module, "convolution_backward", convolution_backward);
+  define(module, "add_convolution_terms", add_convolution_terms);
+  nb::class_<packed_convolution>(module, "PackedConvolution")
+      .def(nb::new_(&pack_convolution), nb::arg(), nb::arg().none(), nb::arg())
+      .def("__call__", run_convolution);
 }
 
 }  // namespace binding

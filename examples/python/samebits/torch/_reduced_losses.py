@@ -1,0 +1,51 @@
+"""Every other loss, as its terms and then their sum or mean. So inside `batch` a mean is over the global count."""
+
+from collections.abc import Callable
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from . import _batch
+from ._dtypes import is_integral
+from ._errors import UnsupportedError
+from ._losses import MEAN, NONE, labels_counted
+from ._private import arguments_of
+
+#: They take labels of classes, and some of those may not count.
+CLASS_LOSSES = ("cross_entropy_loss", "nll_loss_nd")
+LOSSES = (
+    *CLASS_LOSSES,
+    *("l1_loss", "smooth_l1_loss", "huber_loss", "soft_margin_loss", "multi_margin_loss", "kl_div", "poisson_nll_loss"),
+    *("binary_cross_entropy", "binary_cross_entropy_with_logits", "hinge_embedding_loss", "cosine_embedding_loss"),
+    *("margin_ranking_loss", "triplet_margin_loss"),
+)
+
+
+def _total_weight(given: dict[str, Any]) -> Tensor | int:
+    target, weight = given["target"], given["weight"]
+    is_ignored = target == given["ignore_index"]
+    if weight is None:
+        return labels_counted(target, is_ignored)
+    rows = _batch.named_rows("a mean loss")
+    if rows is not None and rows.is_split:
+        raise UnsupportedError("a mean loss with class weights, whose global total is unknown: sum it, and divide")
+    total: Tensor = weight.take(target.long().masked_fill(is_ignored, 0)).masked_fill(is_ignored, 0).sum()
+    return total
+
+
+def reduced_loss(name: str, loss: Callable[..., Tensor], *args: Any, **options: Any) -> Any:
+    """NotImplemented if nothing is to be reduced."""
+    arguments = arguments_of(getattr(torch.ops.aten, name).default)
+    given = {each.name: each.default_value for each in arguments}
+    given |= dict(zip(given, args, strict=False)) | options
+    reduction, given["reduction"] = given["reduction"], NONE
+    if reduction == NONE or len(given) != len(arguments):
+        return NotImplemented
+    terms = loss(
+        *(given[each.name] for each in arguments if not each.kwarg_only),
+        **{each.name: given[each.name] for each in arguments if each.kwarg_only},
+    )
+    if reduction != MEAN:
+        return terms.sum()
+    return terms.sum() / _total_weight(given) if name in CLASS_LOSSES and is_integral(given["target"]) else terms.mean()
