@@ -1,25 +1,15 @@
 """Whole forward passes under samebits.torch.invariant(), beside plain PyTorch, on one thread and in turns."""
 
-import statistics
-import time
 from collections.abc import Callable
-from pathlib import Path
 
 import torch
 from torch import nn
 from transformers import AutoModel
+from turns import medians, seconds, start
 
-import samebits
 from samebits.torch import freeze, invariant
 
 TURNS = 21
-
-
-def seconds(work: Callable[[], object], calls: int) -> float:
-    start = time.perf_counter()
-    for _ in range(calls):
-        work()
-    return (time.perf_counter() - start) / calls
 
 
 def race(name: str, target: float | None, plain: Callable[[], object]) -> None:
@@ -31,8 +21,8 @@ def race(name: str, target: float | None, plain: Callable[[], object]) -> None:
 
     torch.testing.assert_close(ours(), plain(), atol=1e-4, rtol=0)
     calls = max(1, int(0.03 / seconds(plain, 2)))
-    turns = [(seconds(ours, calls), seconds(plain, calls)) for _ in range(TURNS)]
-    own, theirs = (1e6 * statistics.median(each) for each in zip(*turns, strict=True))
+    times = medians([lambda: seconds(ours, calls), lambda: seconds(plain, calls)], TURNS)
+    own, theirs = (1e6 * each for each in times)
     verdict = "" if target is None else f"{target}{', SHORT' if theirs / own < target else ''}"
     print(f"| {name} | {own:.0f} | {theirs:.0f} | {theirs / own:.2f} | {verdict} |", flush=True)
 
@@ -53,15 +43,8 @@ def race_minilm(model: nn.Module, batch: int) -> None:
 
 
 def main() -> None:
-    torch.set_num_threads(1)
-    cpu = dict(
-        line.split(":", 1) for line in Path("/proc/cpuinfo").read_text().replace("\t", "").splitlines() if ":" in line
-    )
-    print(
-        f"{cpu.get('model name', '').strip()} (family{cpu.get('cpu family')}), "
-        f"ISA {samebits.Context().isa}; PyTorch {torch.__version__}."
-    )
-    print(f"Medians of {TURNS} turns.\n\n| work | samebits, us | PyTorch, us | speed | target |\n|---|---|---|---|---|")
+    start()
+    print("| work | samebits, us | PyTorch, us | speed | target |\n|---|---|---|---|---|")
     for gradients in (True, False):
         for shape in ((2, 1, 1), (2, 1, 32), (256, 50, 32)):
             race_gru(*shape, gradients)

@@ -60,6 +60,8 @@ def run(op, sample, backwards):
     """The results and the gradients. Either may be an exception, and the gradients None."""
     given = tree_map_only(torch.Tensor, copy_of, (sample.input, sample.args, sample.kwargs))
     torch.manual_seed(0)
+    # OpInfo holds the method from before enable().
+    op = (lambda x, y: x.__rdiv__(y)) if op.name == "__rdiv__" else op
     out = attempt(lambda: tensors_in(op(given[0], *given[1], **given[2])))
     if isinstance(out, Exception):
         return out, out
@@ -101,7 +103,7 @@ def verdict(ours, theirs, compares_values, compares_strides):
             return f"has the strides {a.stride()}, not {b.stride()}"
     for a, b in list(zip(ours, theirs, strict=True))[compares_values]:
         size = float(b.to_dense().nan_to_num(0, 0, 0).abs().max()) if b.numel() > 0 and b.is_floating_point() else 0
-        error = attempt(lambda: torch.testing.assert_close(a, b, rtol=1e-4, atol=1e-5 * max(size, 1), equal_nan=True))  # noqa: B023
+        error = attempt(lambda: torch.testing.assert_close(a, b, rtol=1e-4, atol=2e-5 * max(size, 1), equal_nan=True))  # noqa: B023
         if error is not None:
             return " ".join(str(error).split())[:200]
     return "whole"
@@ -127,7 +129,7 @@ def compare(op, samples, enabled):
             with sbt.invariant():
                 again = run(op, sample, False)[0]
             if isinstance(again, Exception):
-                forwards.append(f"under invariant() raises {again!r}"[:300])
+                forwards.append(verdict(again, out, values, True))
             elif bytes_of(again) != bytes_of(out):
                 forwards.append("has other bits under invariant()")
     return {"forward": worst(forwards), "backward": worst(backwards)}

@@ -1,4 +1,4 @@
-"""`python -m samebits script.py`: runs an unchanged program, and its child processes, under `samebits.torch.enable()`."""
+"""`python -m samebits script.py`: runs an unchanged program and its children under `samebits.torch.enable()`."""
 
 import os
 import signal

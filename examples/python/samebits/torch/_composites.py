@@ -32,8 +32,8 @@ def _linear(*args: Any) -> Any:
 
 
 _NAMED_ALIKE = """
-    layer_norm rms_norm batch_norm group_norm instance_norm scaled_dot_product_attention max_pool2d dropout dropout_ inner
-    gru.input gru.data lstm.input lstm.data rnn_tanh.input rnn_tanh.data rnn_relu.input rnn_relu.data
+    layer_norm rms_norm batch_norm group_norm instance_norm scaled_dot_product_attention max_pool2d dropout dropout_
+    inner gru.input gru.data lstm.input lstm.data rnn_tanh.input rnn_tanh.data rnn_relu.input rnn_relu.data
     gru_cell lstm_cell rnn_tanh_cell rnn_relu_cell cross_entropy_loss nll_loss_nd
 """
 

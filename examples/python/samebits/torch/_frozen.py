@@ -26,7 +26,7 @@ FROZEN_WEIGHTS: dict[int, _PackedCopy] = {}
 
 
 def freeze(model: _Model) -> _Model:
-    """Lets samebits pack the weights of the model's linear layers, convolutions, GRUs and LSTMs once, at their next use.
+    """Lets samebits pack the weights of the linear layers, convolutions, GRUs and LSTMs once, at their next use.
 
     That is faster and gives the same bits, for a second copy of the weights. A change that PyTorch sees is noticed, and
     an optimiser's step ends it. Any other change through `.data` or NumPy is not, so call `freeze` again after one.

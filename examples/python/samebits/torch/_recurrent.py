@@ -18,7 +18,7 @@ from ._gradient_sums import summed_terms
 from ._handlers import covers
 from ._kernels import context
 
-#: For each pass: weight_ih, weight_hh, bias_ih and bias_hh, and for an LSTM weight_hr. Any but the first two may be None.
+#: For each pass: weight_ih, weight_hh, bias_ih and bias_hh, and for an LSTM weight_hr. The last three may be None.
 Weights: TypeAlias = Sequence[Tensor | None]
 
 _GRU_FORMS = {both: _core.GruForm(both, False, False) for both in (False, True)}

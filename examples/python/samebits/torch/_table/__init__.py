@@ -1,9 +1,10 @@
-"""One table of kernels, keyed by ATen overload. `enable()` mounts it for the process, and `invariant()` for a thread."""
+"""The kernels, keyed by ATen overload. `enable()` mounts it for the process, and `invariant()` for a thread."""
 
 # They fill KERNELS.
 from . import (  # noqa: F401
     activations,
     arithmetic,
+    factorizations,
     functions,
     images,
     layers,

@@ -45,7 +45,7 @@ def _gives_integers(a: Operand, b: Operand) -> bool:
 
 @kernel("fmod.Tensor", takes_integers=True, wraps_pytorch=True)
 def fmod(pytorchs: Callable[..., Tensor], a: Operand, b: Operand) -> Any:
-    """The remainder is exact. PyTorch's vector code loses it where the quotient overflows, which in double it cannot."""
+    """The remainder is exact. PyTorch's vector code loses it if the quotient overflows, so it gets doubles."""
     if _gives_integers(a, b):
         return NotImplemented
     a, b = as_floats(a, b)

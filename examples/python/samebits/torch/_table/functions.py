@@ -168,6 +168,14 @@ def lgamma(x: Tensor) -> Tensor:
     return value.masked_fill((x == 1) | (x == 2), 0).masked_fill(x.isinf(), math.inf)
 
 
+@decomposition("mvlgamma", takes_integers=True)
+def multivariate_lgamma(x: Tensor, count: int) -> Tensor:
+    if count < 1:
+        raise ValueError(f"p is {count}")
+    (x,) = as_floats(x)
+    return (x[..., None] - 0.5 * torch.arange(count, device="cpu").to(x.dtype)).lgamma().sum(-1) + count * (count - 1) * _LOG_PI / 4
+
+
 @_in_double("digamma")
 def digamma(x: Tensor) -> Tensor:
     z, passed = _shifted(x)

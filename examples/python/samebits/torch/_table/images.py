@@ -82,7 +82,8 @@ def _cover_averages(axes: int) -> None:
 
     @kernel(f"_adaptive_avg_pool{axes}d")
     def adaptive(x: Tensor, size: Sequence[int]) -> Tensor:
-        out = image_for((*x.shape[:-axes], *size), x)
+        shape = (*x.shape[:-axes], *size)
+        out = image_for(shape, x) if axes == 2 else x.new_empty(shape)
         _core.pool(context(), with_samples(x, axes), True, None, with_samples(out, axes))
         return out
 

@@ -164,7 +164,7 @@ def attention(
 ) -> Any:
     """The second result is for PyTorch's own backward pass."""
     out = _attention.attention(q, k, v, attn_mask, dropout, causal, scale, q.shape[1] != k.shape[1])
-    return [out, q.new_full(q.shape[:-1], math.nan)]
+    return [out, q.new_full(q.transpose(1, 2).shape[:-1], math.nan).transpose(1, 2)]
 
 
 @decomposition("_scaled_dot_product_flash_attention_for_cpu_backward")

@@ -42,6 +42,7 @@ EXACT = _names("""
 IN_ONE_ORDER = _names("""
     cummax cummin _cummax_helper _cummin_helper kthvalue median nanmedian mode _unique _unique2 unique_consecutive
     unique_dim unique_dim_consecutive cumprod bincount segment_reduce col2im unfold_backward
+    _segment_reduce_backward
     reflection_pad1d_backward reflection_pad2d_backward reflection_pad3d_backward
     replication_pad1d_backward replication_pad2d_backward replication_pad3d_backward
     max_pool2d_with_indices max_pool2d_with_indices_backward max_pool3d_with_indices max_pool3d_with_indices_backward

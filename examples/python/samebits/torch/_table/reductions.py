@@ -7,7 +7,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from ... import _core, _factorizations
+from ... import _core
 from ..._arrays import checked_axes
 from .. import _reductions
 from .._dtypes import is_integral, require_float
@@ -187,11 +187,3 @@ def pdist_backward(g: Tensor, x: Tensor, order: float, distances: Tensor) -> Ten
     first, second = _pairs(x)
     terms = g[:, None] * _norm_slopes(x[first] - x[second], distances, order)
     return x.new_zeros(x.shape).index_add(0, torch.cat([first, second]), torch.cat([terms, -terms]))
-
-
-@kernel("linalg_qr")
-def qr(a: Tensor, mode: Any = "reduced") -> Any:
-    found = _factorizations.qr(a, mode, ctx=context())
-    # Column-major, as LAPACK leaves them.
-    q, r = (x.mT.contiguous().mT for x in ((a.new_empty(0, 0), found) if mode == "r" else found))
-    return q.view(0) if mode == "r" else q, r

@@ -237,7 +237,7 @@ class Route:
         if isinstance(out, tuple):
             return tuple(self._laid_out(each, inputs) for each in out)
         if isinstance(out, list):
-            return tuple(out)
+            return out[0] if len(out) == 1 else tuple(out)
         if not isinstance(out, Tensor) or (_private.writes_inputs(self._plain) and out is inputs[0]):
             return out
         if self._is_pointwise and not all(x.is_contiguous() for x in inputs):

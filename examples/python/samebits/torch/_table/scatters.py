@@ -1,4 +1,4 @@
-"""Writing by index. Sums are exact, so the order of the entries changes no bit. Of several copies, the last one stays."""
+"""Writing by index. Sums are exact, so the order of the entries changes no bit. Of several copies the last stays."""
 
 import math
 from collections.abc import Callable, Sequence
@@ -10,6 +10,7 @@ from torch import Tensor
 from ... import _core
 from ..._arrays import checked_axes
 from .._kernels import apply, context, rows_of
+from .._layouts import image_for
 from .registry import LEAVE_TO_PYTORCH, aten, decomposition, kernel
 
 Indices = Sequence[Tensor | None]
@@ -155,10 +156,11 @@ def put(x: Tensor, index: Tensor, source: Tensor, accumulate: bool = False) -> T
 
 
 @decomposition("max_unpool2d max_unpool3d")
-def max_unpool(x: Tensor, indices: Tensor, size: Sequence[int], *_: object) -> Tensor:
+def max_unpool(x: Tensor, indices: Tensor, size: Sequence[int], *_: object) -> Any:
     lead = x.shape[: -len(size)]
     planes = x.new_zeros(*lead, math.prod(size))
-    return planes.scatter_(-1, indices.flatten(len(lead)), x.flatten(len(lead))).view(*lead, *size)
+    out = planes.scatter_(-1, indices.flatten(len(lead)), x.flatten(len(lead))).view(*lead, *size)
+    return [image_for(out.shape, x).copy_(out)] if len(size) == 2 else out
 
 
 @decomposition("embedding_dense_backward")
