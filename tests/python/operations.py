@@ -18,14 +18,22 @@ class Parameters(nn.Module):
         self.plain_gru = nn.GRU(8, 8, bias=False)
         self.cell = nn.GRUCell(8, 8)
         self.encoder = nn.TransformerEncoderLayer(8, 2, 16, 0, batch_first=True)
+        self.lstm = nn.LSTM(8, 4, 2, batch_first=True, bidirectional=True, proj_size=3)
+        self.plain_lstm = nn.LSTM(8, 8, bias=False)
+        self.lstm_cell = nn.LSTMCell(8, 8)
+        self.rnn = nn.RNN(8, 3, 2, batch_first=True, bidirectional=True)
+        self.conv = nn.Conv1d(5, 10, 4, padding="same", groups=5)
+        self.transposed = nn.ConvTranspose2d(5, 3, 2, 2, output_padding=1)
+        self.batch_norm = nn.BatchNorm1d(5).eval()
 
 
 def lengths_of(x):
     return 1 + (x[:, :4, 0] > 0).sum(1)
 
 
-def packed_gru(x, p):
-    out, last = p.gru(pack_padded_sequence(x, lengths_of(x), batch_first=True, enforce_sorted=False))
+def packed(network, x):
+    out, last = network(pack_padded_sequence(x, lengths_of(x), batch_first=True, enforce_sorted=False))
+    last = last if isinstance(last, torch.Tensor) else torch.cat(last, 2)
     return torch.cat(
         [pad_packed_sequence(out, batch_first=True, total_length=5)[0].flatten(1), last.transpose(0, 1).flatten(1)], 1
     )
@@ -134,7 +142,22 @@ OPERATIONS = {
     "gru with a learned state": lambda x, p: p.plain_gru(x.transpose(0, 1), p.v.expand(1, len(x), 8).contiguous())[1][
         0
     ],
-    "packed gru": packed_gru,
+    "packed gru": lambda x, p: packed(p.gru, x),
+    "lstm": lambda x, p: p.lstm(x)[0],
+    "time-major lstm": lambda x, p: p.plain_lstm(x.transpose(0, 1))[1][1][0],
+    "packed lstm": lambda x, p: packed(p.lstm, x),
+    "lstm cell": lambda x, p: torch.cat(p.lstm_cell(x[:, 0], (x[:, 1], x[:, 2])), 1),
+    "rnn": lambda x, p: p.rnn(x)[0],
+    "packed rnn": lambda x, p: packed(p.rnn, x),
+    "convolution": lambda x, p: p.conv(x),
+    "transposed convolution": lambda x, p: p.transposed(x.unflatten(2, (2, 4))),
+    "batch norm": lambda x, p: p.batch_norm(x),
+    "group norm": lambda x, p: F.group_norm(x.mT, 2, p.v, p.w[0]) + F.instance_norm(x.mT, weight=p.v),
+    "pooling": lambda x, p: F.max_pool2d(x[:, None] * p.s, 2) + F.avg_pool2d(x[:, None], 3, 2, 1)[..., :2, :],
+    "resampling": lambda x, p: F.interpolate((x * p.v)[:, None], (7, 11), mode="bicubic", antialias=True),
+    "functions of the table": lambda x, p: F.elu(x * p.v).atan() + F.softplus(x) ** 0.3 + x.sin().cumsum(1),
+    "scatter and gather": lambda x, p: (x * p.v).scatter_add(1, (x > 0).long(), x).gather(2, (x > 1).long()),
+    "sorting": lambda x, p: (x * p.v).sort(2)[0][..., :3] * x.topk(3)[0],
     "gru cell": unrolled_cell,
     "attention": attention,
     "causal attention": lambda x, p: attention(x, p, is_causal=True, scale=0.3),

@@ -16,13 +16,20 @@ def bits(x):
 
 
 def isa_environment(isa):
-    return {"SAMEBITS_ISA": isa, "ATEN_CPU_CAPABILITY": ATEN_ISAS.get(isa, "default")}
+    """For samebits, PyTorch, MKL and oneDNN."""
+    mkl, onednn = {"avx512": ("AVX512", "ALL"), "avx2": ("AVX2", "AVX2")}.get(isa, ("SSE4_2", "SSE41"))
+    return {
+        "SAMEBITS_ISA": isa,
+        "ATEN_CPU_CAPABILITY": ATEN_ISAS.get(isa, "default"),
+        "MKL_ENABLE_INSTRUCTIONS": mkl,
+        "ONEDNN_MAX_CPU_ISA": onednn,
+    }
 
 
-def run_python(*arguments, env=None, **options):
+def run_python(*arguments, env=None, python=sys.executable, **options):
     """Its standard output."""
     done = subprocess.run(
-        [sys.executable, *map(str, arguments)],
+        [python, *map(str, arguments)],
         env=os.environ | (env or {}),
         capture_output=True,
         text=True,

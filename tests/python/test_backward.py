@@ -2,17 +2,20 @@
 
 import copy
 import io
+import warnings
 from fractions import Fraction
 
 import pytest
 import torch
+from operations import OPERATIONS, Parameters
 from support import bits
 from torch import nn
 from torch.nn import functional as F
+from torch.nn.attention import SDPBackend, sdpa_kernel
 from torch.utils.checkpoint import checkpoint
 
 import samebits as sb
-from samebits.torch import UnsupportedError, batch, freeze, invariant
+from samebits.torch import PatternWarning, UnsupportedError, UnsupportedWarning, batch, freeze, invariant
 
 
 def test_a_gradient_is_the_real_sum_rounded_once_until_it_is_cleared():
@@ -55,6 +58,11 @@ def test_autograd_grad_leaves_the_accumulator_alone():
         lambda y, t: F.cross_entropy(y.unflatten(1, (3, 2)), torch.stack([t, t], 1)),
         lambda y, t: F.mse_loss(y, t[:, None].expand(-1, 6).double()),
         lambda y, t: (y - t[:, None]).abs().mean(),
+        lambda y, t: F.cross_entropy(y, t, label_smoothing=0.1),
+        lambda y, t: F.cross_entropy(y, F.one_hot(t, 6).double()),
+        lambda y, t: F.l1_loss(y[:, 0], t.double()),
+        lambda y, t: F.huber_loss(y[:, 0], t.double()),
+        lambda y, t: F.binary_cross_entropy_with_logits(y, F.one_hot(t, 6).double()),
     ],
 )
 def test_a_mean_loss_divides_by_the_global_count(loss):
@@ -169,7 +177,7 @@ W = nn.Parameter(torch.ones(3, 3))
 X = torch.ones(4, 3)
 
 
-@pytest.mark.parametrize(
+each_refused_backward_pass = pytest.mark.parametrize(
     ("message", "forward"),
     [
         ("broadcast across the batch", lambda: X * W[0].exp()),
@@ -189,14 +197,76 @@ X = torch.ones(4, 3)
         ("unfold", lambda: W.unfold(0, 2, 1)),
         ("as_strided", lambda: W.as_strided((4, 3), (0, 1))),
         ("tensordot|weight|matrix", lambda: torch.tensordot(X, W.exp(), 1)),
+        ("prelu", lambda: F.prelu(X, W[0])),
+        ("atan2", lambda: torch.atan2(X, W[:1].exp())),
+        ("weight or the bias of convolution", lambda: F.conv1d(X.T[None], (W * 2)[..., None])),
+        ("weight of gru", lambda: torch.gru_cell(X, X[:, :1], W * 2, W[:, :1])),
+        ("weight or the bias of layer_norm", lambda: F.layer_norm(X.cumsum(1), (3,), W[0].exp())),
+        ("embedding", lambda: F.embedding(torch.tensor([0, 0]), W, scale_grad_by_freq=True)),
         ("custom function Doubled", lambda: Doubled.apply(W)),
     ],
 )
+
+
+@each_refused_backward_pass
 def test_a_backward_pass_that_is_not_reproducible_raises_outside_the_block_too(message, forward):
     with invariant():
         y = forward()
     with pytest.raises(UnsupportedError, match=message):
         y.backward(torch.ones_like(y))
+
+
+@each_refused_backward_pass
+def test_without_strict_it_warns_and_gives_pytorchs_gradient(message, forward):
+    with invariant(strict=False):
+        y = forward()
+    with pytest.warns(UnsupportedWarning, match=message):
+        found = torch.autograd.grad(y, W, torch.ones_like(y))
+    torch.testing.assert_close(found, torch.autograd.grad(forward(), W, torch.ones_like(y)))
+
+
+@pytest.mark.filterwarnings("ignore::samebits.torch.UnsupportedWarning")
+@pytest.mark.parametrize("name", OPERATIONS)
+def test_without_strict_a_gradient_has_a_gradient(name):
+    def penalty_gradient(block):
+        with block:
+            y = OPERATIONS[name](x, p)
+        (slope,) = torch.autograd.grad(y, x, y.detach().cos(), create_graph=True)
+        return torch.autograd.grad((slope.square().sum() + x.sum()), [x, *p.parameters()], materialize_grads=True)
+
+    p, x = Parameters().double(), torch.randn(3, 5, 8, dtype=torch.float64, requires_grad=True)
+    torch.testing.assert_close(penalty_gradient(invariant(strict=False)), penalty_gradient(sdpa_kernel(SDPBackend.MATH)))
+
+
+def test_autograds_own_nodes_run_on_the_table_and_leave_no_mode_behind():
+    x = torch.linspace(-1, 1, 300, requires_grad=True)
+    with invariant():
+        y = F.softplus(x)
+    y.sum().backward()
+    assert bits(x.grad) == bits(sb.sigmoid(x))
+    X.i0()
+
+
+def test_a_penalty_on_the_weights_warns_where_the_batch_is_split():
+    with invariant(), batch([0, 1, 2, 3], 8, 0), pytest.warns(PatternWarning, match="once for each micro-batch"):
+        W.square().sum()
+    with warnings.catch_warnings(action="error"), invariant():
+        with batch([0, 1, 2, 3], 8, 0):
+            F.linear(X, W).sum()
+        with batch([0, 1, 2, 3], 4, 0):
+            W.square().sum()
+
+
+def test_statistics_and_means_of_a_part_of_the_batch_are_refused():
+    labels = torch.tensor([0, 1, 2, 0])
+    with invariant(), batch([0, 1, 2, 3], 8, 0):
+        with pytest.raises(UnsupportedError, match="batch_norm in training"):
+            nn.BatchNorm1d(3)(X)
+        with pytest.raises(UnsupportedError, match="class weights"):
+            F.cross_entropy(X, labels, X[0])
+        loss = F.linear(X, W).nanmean()
+    with pytest.raises(UnsupportedError, match="nanmean"):
+        loss.backward()
 
 
 def test_what_would_spoil_an_exact_gradient_is_refused():

@@ -39,7 +39,7 @@ def unused_handlers(monkeypatch):
 
     for name, handler in _handlers.HANDLERS.items():
         monkeypatch.setitem(_handlers.HANDLERS, name, watched(name, handler))
-    monkeypatch.setattr(_mode, "_HANDLERS", {})
+    monkeypatch.setattr(_mode, "_ROUTES", {})
     _handler_lookup.handler_named.cache_clear()
     yield unused
     _handler_lookup.handler_named.cache_clear()

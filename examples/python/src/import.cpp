@@ -63,11 +63,22 @@ nb::object exported(nb::handle object, stream_handle stream) {
   return object.attr("__dlpack__")(nb::arg("stream") = *stream);
 }
 
+/// Null if the object's type has no such method.
+nb::object call_if_any(nb::handle object, nb::handle name) {
+  const nb::object method = nb::getattr(object.type(), name, nb::none());
+  return method.is_none() ? nb::object() : method(object);
+}
+
 /// PyTorch does that to the imaginary part of a conjugate, for one, and DLPack cannot say so.
 bool is_negated_lazily(nb::handle object) {
   static const nb::handle name = PyUnicode_InternFromString("is_neg");
-  const nb::object method = nb::getattr(object.type(), name, nb::none());
-  return !method.is_none() && method(object).is(Py_True);
+  return call_if_any(object, name).is(Py_True);
+}
+
+bool is_only_an_offset(nb::handle object, std::uintptr_t address, index_t element_bytes) {
+  static const nb::handle name = PyUnicode_InternFromString("storage_offset");
+  const nb::object offset = call_if_any(object, name);
+  return offset.is_valid() && static_cast<std::uintptr_t>(nb::cast<index_t>(offset) * element_bytes) == address;
 }
 
 }  // namespace
@@ -137,8 +148,7 @@ void arguments::describe_by_dlpack(nb::handle object, bool written, array& found
     throw std::invalid_argument(std::string(name) + " is negated lazily: call resolve_neg() on it");
   const auto address = reinterpret_cast<std::uintptr_t>(view.data);
   // A view of a PyTorch storage that was resized to 0 has its offset for an address. Only a low one is worth the call.
-  const bool is_freed = api != nullptr && address >> 40 == 0 && nb::hasattr(object, "untyped_storage") &&
-                        nb::cast<index_t>(object.attr("untyped_storage")().attr("nbytes")()) == 0;
+  const bool is_freed = api != nullptr && address >> 40 == 0 && is_only_an_offset(object, address, view.element_bytes);
   if (dense > 0 && (address == 0 || is_freed)) throw type_error(std::string(name) + " has no memory");
   const std::int32_t device = tensor.device.device_type;
   if (device == nb::device::cuda::value || device == nb::device::cuda_managed::value) {

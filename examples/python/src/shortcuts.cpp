@@ -13,7 +13,7 @@ enum class part : unsigned char {
   general,
   queries,
   linear_function,
-  linear_rule,
+  linear_rules,
   gru_function,
   gru_rules,
   record,
@@ -57,13 +57,18 @@ class shortcut {
     });
   }
 
+  /// `rules` has the exact rule and the plain form.
+  nb::object record(nb::handle out, nb::handle inputs, nb::handle rules) const {
+    return get(part::record)(out, inputs, rules[0], rules[1], inputs);
+  }
+
   nb::object linear(const sb::context& ctx, const exchange_api& api) const {
     auto given = arguments::for_cpu();
     const array all[] = {given.in("x", arg(0)), given.in("weight", arg(1)), given.optional_in("bias", arg(2))};
     if (all[0].rank == 0 || all[1].rank != 2 || (all[2].given() && all[2].size() == 0)) return {};
     new_array out(all[0], all[1].shape[0]);
     linear_on_cpu(ctx, given, "blocked", all[0], all[1], all[2], out.values());
-    return get(part::record)(out.hand_over(api), args_, get(part::linear_rule), args_);
+    return record(out.hand_over(api), args_, get(part::linear_rules));
   }
 
   /// The arguments are x, the state, the weights, has_biases, layers, dropout, train, bidirectional and batch_first.
@@ -85,8 +90,8 @@ class shortcut {
       cpu_calls(ctx).gru(all);
     });
     const nb::object inputs = nb::make_tuple(arg(0), arg(1)) + nb::tuple(arg(2));
-    return get(part::record)(nb::make_tuple(out.hand_over(api), last.hand_over(api)), inputs,
-                             get(part::gru_rules)[both ? 1 : 0][batch_first ? 1 : 0], inputs);
+    return record(nb::make_tuple(out.hand_over(api), last.hand_over(api)), inputs,
+                  get(part::gru_rules)[both ? 1 : 0][batch_first ? 1 : 0]);
   }
 
   nb::handle parts_;

@@ -5,10 +5,11 @@ from pathlib import Path
 
 import numpy as np
 
+from . import cases_0_3  # noqa: F401  (it adds to CASES)
 from .cases import CASES
 from .operands import DTYPES, VALUE_SETS
 
-PATH = Path(__file__).with_name("record.txt")
+PATHS = [Path(__file__).with_name(name) for name in ("record.txt", "record-0.3.txt")]
 
 
 def with_one_nan(x):
@@ -33,7 +34,7 @@ def computed_digests(name, dtype):
 
 
 def recorded_lines():
-    return [line for line in PATH.read_text().splitlines() if not line.startswith("#")]
+    return [line for path in PATHS for line in path.read_text().splitlines() if not line.startswith("#")]
 
 
 def recorded_digests():

@@ -74,19 +74,27 @@ class invariant(TorchFunctionMode):  # noqa: N801
         return self._router.unsupported
 
     def __enter__(self) -> Self:
-        if current.block is self._router:
+        router, block = self._router, current.block
+        if block is router:
             raise RuntimeError("this block is open already: call invariant() again for an inner one")
         make_resizing_alike()
-        # An inner block takes the place of an outer one, which would see its layers' own operations.
-        self._outer = (
-            FUNCTION_MODES.exchange(invariant, self),
-            DISPATCH_MODES.exchange(OperatorRouter, self._router),
-            current.block,
-        )
-        current.block = self._router
+        if _private.function_mode_count() or _private.dispatch_mode_count():
+            # An inner block takes the place of an outer one, which would see its layers' own operations.
+            self._outer = FUNCTION_MODES.exchange(invariant, self), DISPATCH_MODES.exchange(OperatorRouter, router), block
+        else:
+            _private.push_function_mode(self)
+            _private.push_dispatch_mode(router)
+            if block is not None:
+                self._outer = None, None, block
+        current.block = router
         return self
 
     def __exit__(self, *_: object) -> None:
+        if self._outer is None and _private.function_mode_count() == _private.dispatch_mode_count() == 1:
+            _private.pop_dispatch_mode()
+            _private.pop_function_mode()
+            current.block = None
+            return
         (mode, router, current.block), self._outer = self._outer or (None, None, None), None
         DISPATCH_MODES.exchange(OperatorRouter, router)
         FUNCTION_MODES.exchange(invariant, mode)

@@ -6,7 +6,7 @@ from typing import Any
 
 from . import _batch, _composites, _private
 from ._autograd import is_tracked
-from ._policy import Method, Policy, current
+from ._policy import Policy, current
 from ._private import Operator
 from ._table.route import Kind, route_of, tensors_in
 
@@ -23,9 +23,6 @@ class OperatorRouter(Policy, _private.DispatchMode):
 
     #: The function whose operators these are.
     current_function: str | None = None
-
-    def __init__(self, strict: bool, method: Method = "default") -> None:
-        Policy.__init__(self, strict, method)
 
     def name_for(self, operator: Operator) -> str:
         is_alike = self.current_function in (None, operator.overloadpacket.__name__)

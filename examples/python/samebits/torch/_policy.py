@@ -14,17 +14,17 @@ _USUAL_CURE = "Compute it from operations that samebits covers"
 
 
 class Policy:
-    # The defaults serve objects that release 0.2 pickled.
     is_exact = False
     #: It is told of each refusal, in place of a warning.
     reporter: Callable[[str], None] | None = None
     _warned: frozenset[str] = frozenset()
 
     def __init__(self, strict: bool = True, method: Method = "default") -> None:
-        if method not in ("default", "exact"):
+        if method == "exact":
+            self.is_exact = True
+        elif method != "default":
             raise ValueError(f"method is {method!r}, but must be 'default' or 'exact'")
         self.strict = strict
-        self.is_exact = method == "exact"
         self.unsupported: list[str] = []
 
     def name_for(self, operator: object) -> str:

@@ -42,10 +42,7 @@ _is_tracing = _C._is_tracing
 
 
 class DispatchMode(TorchDispatchMode):
-    """It is pushed directly. The base class's state is for its `with`, and is slow to make."""
-
-    def __init__(self) -> None:
-        pass
+    """It is pushed directly, so it needs no `__init__`, whose state is for `with` and is slow to make."""
 
     @classmethod
     def _should_skip_dynamo(cls) -> bool:

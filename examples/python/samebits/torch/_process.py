@@ -66,15 +66,25 @@ class _Mount:
         for name in names:
             if namespaces is not None and name.partition("::")[0] not in namespaces:
                 continue
-            # A factory has a kernel there, and calls other operators.
             if _private.has_kernel(name, LOWEST_SHARED_KEY):
-                continue
-            if (short := name.removeprefix("aten::")) in _composites.LAYERS:
+                self._add_factory(name)
+            elif (short := name.removeprefix("aten::")) in _composites.LAYERS:
                 operator = _private.operator_named(name)
                 self._register(name, _mounted_layer(short, operator, True), "AutogradCPU")
                 self._register(name, _mounted_layer(short, operator, False), LOWEST_SHARED_KEY)
             elif (route := route_of(_private.operator_named(name))).kind in (Kind.KERNEL, Kind.UNCOVERED):
                 self._register(name, _mounted_kernel(route), LOWEST_SHARED_KEY)
+
+    def _add_factory(self, name: str) -> None:
+        """It has its own kernel at the shared key. Most call other operators, but a few compute."""
+        route = route_of(_private.operator_named(name))
+        sequence = _private.sequence_of(route.operator)
+        if route.kind is Kind.UNCOVERED and sequence is not None and not _private.has_kernel(name, "CPU"):
+
+            def run(_keys: Any, *args: Any, **options: Any) -> Any:
+                return route.run(lambda _, args, options: sequence(*args, **options), None, args, options)
+
+            self._register(name, run, "CPU")
 
     def remove(self) -> None:
         for library in self._libraries.values():

@@ -45,6 +45,6 @@ class Parts(NamedTuple):
     linear_rules: Any = (_products.linear_gradients, torch.nn.functional.linear)
     gru_function: Handler = torch.gru
     gru_rules: Any = _GRU_RULES
-    record: Handler = lambda out, inputs, rules, saved: record(out, inputs, rules[0], rules[1], saved)
+    record: Handler = record
     plain_types: set[type] = PLAIN_TYPES
     context: Handler = _context_if_usual

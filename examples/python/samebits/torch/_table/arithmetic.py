@@ -9,7 +9,7 @@ from torch import Tensor
 from .. import _arithmetic, _functions
 from .._arithmetic import Operand, promoted
 from .._kernels import apply
-from .registry import LEAVE_TO_PYTORCH, as_floats, decomposition, kernel
+from .registry import LEAVE_TO_PYTORCH, MOSTLY_EXACT, as_floats, decomposition, kernel
 
 _ANYWHERE = {"takes_integers": True, "runs_on_gpu": True}
 
@@ -83,7 +83,8 @@ def rounded_division(a: Operand, b: Operand, *, rounding_mode: str | None) -> An
     return floor_divide(a, b) if rounding_mode == "floor" else torch.div(a, b).trunc()
 
 
-kernel("round", takes_integers=True, runs_on_gpu=True)(lambda x: LEAVE_TO_PYTORCH)
+kernel("round", **MOSTLY_EXACT)(lambda x: LEAVE_TO_PYTORCH)
+kernel("abs sgn", **MOSTLY_EXACT)(lambda x: NotImplemented if x.is_complex() else LEAVE_TO_PYTORCH)
 
 
 @decomposition("round.decimals")
@@ -96,7 +97,7 @@ def _steps(count: int) -> Tensor:
     return torch.arange(count, device="cpu").double()
 
 
-@kernel("arange.start_out range.out", takes_integers=True, wraps_pytorch=True, runs_on_gpu=True)
+@kernel("arange.start_out range.out", wraps_pytorch=True, **MOSTLY_EXACT)
 def arange(pytorchs: Callable[..., Tensor], start: float, end: float, step: float = 1, *, out: Tensor) -> Tensor:
     """PyTorch counts the values."""
     pytorchs(start, end, step, out=out)

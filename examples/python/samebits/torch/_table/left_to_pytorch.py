@@ -28,7 +28,7 @@ EXACT = _names("""
 
     eq ne lt le gt ge equal isnan isinf isposinf isneginf isin all any count_nonzero logical_not logical_and logical_or
     logical_xor bitwise_and bitwise_or bitwise_xor bitwise_not bitwise_left_shift bitwise_right_shift __lshift__
-    __rshift__ __ilshift__ __irshift__ gcd lcm neg abs sign sgn signbit copysign floor ceil trunc frac frexp nextafter
+    __rshift__ __ilshift__ __irshift__ gcd lcm neg sign signbit copysign floor ceil trunc frac frexp nextafter
     nan_to_num heaviside threshold threshold_backward argmax argmin allclose isclose bucketize searchsorted hash_tensor
 
     _nested_tensor_from_mask_left_aligned _assert_async _assert_scalar _assert_tensor_metadata _is_all_true _is_any_true

@@ -13,7 +13,7 @@ from .. import _reductions
 from .._dtypes import is_integral, require_float
 from .._kernels import context
 from .._reductions import Dims
-from .registry import LEAVE_TO_PYTORCH, aten, decomposition, kernel
+from .registry import LEAVE_TO_PYTORCH, MOSTLY_EXACT, aten, decomposition, kernel
 
 kernel("sum sum.dim_IntList", takes_integers=True, runs_on_gpu=True)(_reductions.sum)
 kernel("mean mean.dim", takes_integers=True, runs_on_gpu=True)(_reductions.mean)
@@ -119,13 +119,13 @@ def logcumsumexp(x: Tensor, dim: int) -> Tensor:
     return rows.movedim(-1, dim).reshape(x.shape).to(x.dtype)
 
 
-@kernel("sort.stable", takes_integers=True, wraps_pytorch=True, runs_on_gpu=True)
+@kernel("sort.stable", wraps_pytorch=True, **MOSTLY_EXACT)
 def stable_sort(pytorchs: Any, x: Tensor, *, stable: bool | None, dim: int = -1, descending: bool = False) -> Any:
     """A stable sort has one right answer."""
     return pytorchs(x, stable=True, dim=dim, descending=descending)
 
 
-@decomposition("sort", takes_integers=True, runs_on_gpu=True)
+@decomposition("sort", **MOSTLY_EXACT)
 def sort(x: Tensor, dim: int = -1, descending: bool = False) -> Any:
     return [*aten.sort.stable(x, stable=True, dim=dim, descending=descending)]
 

@@ -32,7 +32,12 @@ class Kernel(NamedTuple):
     wraps_pytorch: bool = False
     #: Under `invariant()`.
     runs_on_gpu: bool = False
+    #: It mostly leaves the work to PyTorch, so it takes 16-bit and complex tensors too.
+    takes_any_dtype: bool = False
 
+
+#: The traits of a kernel for an operator that is exact but for some arguments.
+MOSTLY_EXACT = {"takes_integers": True, "runs_on_gpu": True, "takes_any_dtype": True}
 
 #: By names such as "add.Tensor".
 KERNELS: dict[str, Kernel] = {}

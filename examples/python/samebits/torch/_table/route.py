@@ -17,7 +17,7 @@ from .._layouts import laid_out_like
 from .._policy import current, in_force
 from .._private import Operator, arguments_of
 from . import left_to_pytorch
-from .registry import KERNELS, LEAVE_TO_PYTORCH, Kernel
+from .registry import KERNELS, LEAVE_TO_PYTORCH, MOSTLY_EXACT, Kernel
 
 #: Calls PyTorch's own kernel for an operator, its arguments and its options.
 PyTorchs: TypeAlias = Callable[[Operator, Sequence[Any], dict[str, Any]], Any]
@@ -44,7 +44,7 @@ def _finished(pytorchs: Callable[..., Any], *args: Any, **options: Any) -> Any:
     return out
 
 
-_SELECTION = Kernel(_finished, takes_integers=True, wraps_pytorch=True, runs_on_gpu=True)
+_SELECTION = Kernel(_finished, wraps_pytorch=True, **MOSTLY_EXACT)
 _IN_ONE_ORDER = Kernel(lambda *_, **__: LEAVE_TO_PYTORCH, takes_integers=True)
 
 
@@ -58,13 +58,14 @@ def tensors_in(args: Sequence[Any], options: dict[str, Any]) -> list[Tensor]:
     return found
 
 
-def _obstacle(x: Tensor, takes_gpu: bool) -> tuple[str, str] | None:
+def _obstacle(x: Tensor, kernel: Kernel | None) -> tuple[str, str] | None:
     """Why no kernel can take the tensor, and the cure."""
     if x.layout is not torch.strided or x.is_nested:
         return f"a tensor of the layout {'nested' if x.is_nested else x.layout}", "Make it dense"
+    takes_gpu = kernel is not None and kernel.runs_on_gpu and current.block is not None
     if not x.is_cpu and not (takes_gpu and x.is_cuda):
         return f"the device {x.device.type}", "Keep the model on the CPU, for example by setting CUDA_VISIBLE_DEVICES="
-    if x.dtype not in FLOATS and x.dtype not in INTEGERS:
+    if x.dtype not in FLOATS and x.dtype not in INTEGERS and not (kernel is not None and kernel.takes_any_dtype):
         return str(x.dtype), "Convert the model and its inputs with .float(), and leave autocast off"
     return None
 
@@ -167,8 +168,7 @@ class Route:
             elif x.is_meta:
                 return pytorchs(self.operator, self.with_tensors(args), options)
             elif x.dtype not in INTEGERS or (x.is_cpu and x.layout is not torch.strided):
-                takes_gpu = kernel is not None and kernel.runs_on_gpu and current.block is not None
-                if obstacle := _obstacle(x, takes_gpu):
+                if obstacle := _obstacle(x, kernel):
                     self._refuse(f" on {obstacle[0]}", obstacle[1])
                     return pytorchs(self.operator, self.with_tensors(args), options)
                 has_floats = True

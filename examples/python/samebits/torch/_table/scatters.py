@@ -9,9 +9,10 @@ from torch import Tensor
 
 from ... import _core
 from ..._arrays import checked_axes
+from .._dtypes import is_integral
 from .._kernels import apply, context, rows_of
 from .._layouts import image_for
-from .registry import LEAVE_TO_PYTORCH, aten, decomposition, kernel
+from .registry import LEAVE_TO_PYTORCH, MOSTLY_EXACT, aten, decomposition, kernel
 
 Indices = Sequence[Tensor | None]
 
@@ -48,7 +49,9 @@ def index_add(
     return _add_at(_own(x, into), dim, index.long(), source if alpha == 1 else apply("multiply", source, float(alpha)))
 
 
-kernel("scatter.src scatter.value", takes_integers=True)(lambda *_: LEAVE_TO_PYTORCH)
+kernel("scatter.value", **MOSTLY_EXACT)(lambda *_: LEAVE_TO_PYTORCH)
+# On the CPU, one thread takes all the entries that may meet.
+kernel("scatter.src", takes_integers=True, takes_any_dtype=True)(lambda *_: LEAVE_TO_PYTORCH)
 
 
 @decomposition("scatter.reduce scatter.value_reduce")
@@ -126,9 +129,9 @@ def _places_of(x: Tensor, indices: Indices) -> Tensor:
     return torch.as_tensor(places)
 
 
-@kernel("_index_put_impl_", takes_integers=True, runs_on_gpu=True)
+@kernel("_index_put_impl_", **MOSTLY_EXACT)
 def index_put_(x: Tensor, indices: Indices, values: Tensor, accumulate: bool = False, unsafe: bool = False) -> Any:
-    if accumulate and not x.is_floating_point():
+    if accumulate and is_integral(x):
         return LEAVE_TO_PYTORCH
     if not accumulate and (values.numel() == 1 or _are_distinct(indices, x.shape)):
         return LEAVE_TO_PYTORCH
