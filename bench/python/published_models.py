@@ -33,9 +33,17 @@ def works() -> Iterator[Work]:
     gpt = text("AutoModelForCausalLM", "distilbert/distilgpt2")
     yield "MiniLM, 8 x 64 tokens", text("AutoModel", "sentence-transformers/all-MiniLM-L6-v2"), lambda m: m(ids, mask)
     yield "distilgpt2, sampling 4 x 16 tokens", gpt, lambda m: m.generate(**prompt, do_sample=True, pad_token_id=0)
-    yield "distilgpt2, 4 beams of 16 tokens", gpt, lambda m: m.generate(ids[:1, :16], num_beams=4, pad_token_id=0, **new)
+    yield (
+        "distilgpt2, 4 beams of 16 tokens",
+        gpt,
+        lambda m: m.generate(ids[:1, :16], num_beams=4, pad_token_id=0, **new),
+    )
     yield "t5-small, 4 x 16 tokens", text("AutoModelForSeq2SeqLM", "google-t5/t5-small"), lambda m: m.generate(**prompt)
-    yield "ViT-B/16, 1 image", text("AutoModelForImageClassification", "google/vit-base-patch16-224"), lambda m: m(pictures[:1])
+    yield (
+        "ViT-B/16, 1 image",
+        text("AutoModelForImageClassification", "google/vit-base-patch16-224"),
+        lambda m: m(pictures[:1]),
+    )
     yield (
         "Whisper-tiny, 30 s to 16 tokens",
         text("AutoModelForSpeechSeq2Seq", "openai/whisper-tiny"),
@@ -66,7 +74,12 @@ def ratios(load: Callable[[], nn.Module], run: Callable[[Any], object]) -> list[
         finally:
             disable()
 
-    timers = [lambda: seconds(lambda: run(model), calls), lambda: in_a_block(model), lambda: in_a_block(frozen), enabled]
+    timers = [
+        lambda: seconds(lambda: run(model), calls),
+        lambda: in_a_block(model),
+        lambda: in_a_block(frozen),
+        enabled,
+    ]
     plain, *ours = medians(timers, TURNS)
     return [plain, *(each / plain for each in ours)]
 
@@ -82,7 +95,9 @@ def main() -> None:
             if "".join(sys.argv[1:]) in name:
                 plain, block, frozen, enabled = row = ratios(load, run)
                 rows.append(row)
-                print(f"| {name} | {1e3 * plain:.0f} | {block:.2f} | {beside(frozen, 1.2)} | {enabled:.2f} |", flush=True)
+                print(
+                    f"| {name} | {1e3 * plain:.0f} | {block:.2f} | {beside(frozen, 1.2)} | {enabled:.2f} |", flush=True
+                )
     _, block, frozen, enabled = map(statistics.geometric_mean, zip(*rows, strict=True))
     print(f"| geometric mean | | {beside(block, 1.1)} | {beside(frozen, 0.9)} | {beside(enabled, 1.1)} |")
 

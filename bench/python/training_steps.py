@@ -28,11 +28,13 @@ def step_of(optimizer: torch.optim.Optimizer, loss: Callable[[], torch.Tensor]) 
 
 def distilbert() -> Step:
     """8 x 64 tokens, with AdamW."""
-    import transformers  # noqa: PLC0415
+    import transformers
 
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
-    model = transformers.AutoModelForSequenceClassification.from_pretrained("distilbert/distilbert-base-uncased").train()
+    model = transformers.AutoModelForSequenceClassification.from_pretrained(
+        "distilbert/distilbert-base-uncased"
+    ).train()
     ids, labels = torch.randint(1000, 20000, (8, 64)), torch.arange(8) % 2
     mask = (torch.arange(64) < 64 - torch.arange(8)[:, None]).long()
     return step_of(torch.optim.AdamW(model.parameters(), 1e-5), lambda: model(ids, mask, labels=labels).loss)
@@ -40,7 +42,7 @@ def distilbert() -> Step:
 
 def resnet() -> Step:
     """8 images of 224 x 224, with momentum."""
-    import torchvision  # noqa: PLC0415
+    import torchvision
 
     model, x, labels = torchvision.models.resnet18(), torch.randn(8, 3, 224, 224), torch.arange(8)
     return step_of(torch.optim.SGD(model.parameters(), 1e-3, 0.9), lambda: F.cross_entropy(model(x), labels))
@@ -49,7 +51,7 @@ def resnet() -> Step:
 def keras_mlp() -> Step:
     """784, 256, 128 and 10 units, 64 samples, with Adam."""
     os.environ["KERAS_BACKEND"] = "torch"
-    import keras  # noqa: PLC0415
+    import keras
 
     dense = keras.layers.Dense
     model = keras.Sequential([keras.Input((784,)), dense(256, "relu"), dense(128, "relu"), dense(10, "softmax")])

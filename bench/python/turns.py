@@ -18,7 +18,9 @@ def seconds(work: Callable[[], object], calls: int = 1) -> float:
 
 
 def medians(timers: Sequence[Callable[[], float]], turns: int) -> list[float]:
-    return [statistics.median(each) for each in zip(*([timer() for timer in timers] for _ in range(turns)), strict=True)]
+    return [
+        statistics.median(each) for each in zip(*([timer() for timer in timers] for _ in range(turns)), strict=True)
+    ]
 
 
 def beside(ratio: float, target: float) -> str:

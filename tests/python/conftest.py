@@ -17,4 +17,6 @@ def enabled():
 def oldest_python():
     """Of an environment with the oldest PyTorch, TensorFlow and the like. It is installed if it is missing."""
     script = 'source .tools/common.sh && need_oldest_python && echo "$python"'
-    return subprocess.run(["bash", "-c", script], cwd=HERE.parents[1], stdout=subprocess.PIPE, text=True, check=True).stdout.strip()
+    return subprocess.run(
+        ["bash", "-c", script], cwd=HERE.parents[1], stdout=subprocess.PIPE, text=True, check=True
+    ).stdout.strip()

@@ -235,7 +235,9 @@ def test_without_strict_a_gradient_has_a_gradient(name):
         return torch.autograd.grad((slope.square().sum() + x.sum()), [x, *p.parameters()], materialize_grads=True)
 
     p, x = Parameters().double(), torch.randn(3, 5, 8, dtype=torch.float64, requires_grad=True)
-    torch.testing.assert_close(penalty_gradient(invariant(strict=False)), penalty_gradient(sdpa_kernel(SDPBackend.MATH)))
+    torch.testing.assert_close(
+        penalty_gradient(invariant(strict=False)), penalty_gradient(sdpa_kernel(SDPBackend.MATH))
+    )
 
 
 def test_autograds_own_nodes_run_on_the_table_and_leave_no_mode_behind():

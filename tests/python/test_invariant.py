@@ -252,11 +252,12 @@ class Tokens(nn.Module):
 
 def test_check_tries_each_sample_without_its_padding():
     inputs = {"ids": torch.arange(8).view(2, 4), "attention_mask": torch.tensor([[1, 1, 1, 1], [0, 1, 1, 1]])}
+    model = Tokens(True)
     with invariant():
         assert check(Tokens(False), inputs, other_isa=False) is None
-        found = check(Tokens(True), inputs)
+        found = check(model, inputs)
         assert (found.module, found.sample, found.cause) == ("", 1, "padding")
-        assert check(Tokens(True), tuple(inputs.values()), mask=inputs["attention_mask"]) == found
+        assert check(model, tuple(inputs.values()), mask=inputs["attention_mask"]) == found
 
 
 @pytest.mark.skipif(torch.backends.cpu.get_cpu_capability() == "DEFAULT", reason="PyTorch has one ISA here")

@@ -57,7 +57,9 @@ def test_fused_attention_hides_leading_keys_of_the_lowest_bias(is_causal):
     bias = torch.randn(1, 2, 307, 307) + torch.where(torch.arange(307) < 7, LOWEST, 0)
     with invariant():
         padded = F.scaled_dot_product_attention(q, k, v, bias, is_causal=is_causal)
-        alone = F.scaled_dot_product_attention(*(x[:, :, 7:] for x in (q, k, v)), bias[..., 7:, 7:], is_causal=is_causal)
+        alone = F.scaled_dot_product_attention(
+            *(x[:, :, 7:] for x in (q, k, v)), bias[..., 7:, 7:], is_causal=is_causal
+        )
         blind = F.scaled_dot_product_attention(q, k, v, torch.full((307,), LOWEST))
     assert bits(padded[:, :, 7:]) == bits(alone)
     # A query that sees no other key attends to these, as in PyTorch.

@@ -65,21 +65,24 @@ def tangent():
         return forward_ad.unpack_dual(F.linear(forward_ad.make_dual(X, X), W).tanh()).tangent
 
 
-#: With the ways in which it may be refused.
 CALLS = {
     "causal_upper_left": lambda: F.scaled_dot_product_attention(Q, Q, Q, causal_upper_left(3, 3)),
     "causal_lower_right": lambda: F.scaled_dot_product_attention(Q[:, :, 1:], Q, Q, causal_lower_right(2, 3)),
     "an override of functions": lambda: F.linear(X, W.as_subclass(Halved), None),
     "an override of operators": lambda: (F.linear(X, Scaled(W), None), Scaled(W).sum(), torch.cat([X, Scaled(W)])),
     "a subclass stays one": lambda: type(X.as_subclass(type("Tagged", (torch.Tensor,), {})).exp()).__name__ == "Tagged",
-    "a lazy negation": lambda: (F.linear(torch._neg_view(X), W, None), torch._neg_view(X).exp(), X.cfloat().conj().imag + 1),
+    "a lazy negation": lambda: (
+        F.linear(torch._neg_view(X), W, None),
+        torch._neg_view(X).exp(),
+        X.cfloat().conj().imag + 1,
+    ),
     "a lazy zero": lambda: torch._efficientzerotensor(4, 300) + X.exp(),
     "vmap": lambda: torch.vmap(lambda row: F.layer_norm(F.linear(row, W) * 2, (2,)))(X),
     "a forward derivative": tangent,
     "functionalize": lambda: torch.func.functionalize(lambda x: x.clone().mul_(2).exp())(X / 4),
     "a function mode": lambda: under(Negating(), lambda: F.linear(X, W, None)),
     "a dispatch mode": counted,
-    "a trace": lambda: torch.jit.trace(lambda x: F.linear(x, W, None), X * 0, check_trace=False)(X),
+    "func.grad": lambda: torch.func.grad(lambda x: F.linear(x, W).tanh().sum())(X / 20),
     "the meta device": lambda: under(torch.device("meta"), lambda: torch.nn.Linear(3, 2)(torch.randn(4, 3)).shape),
     "a scalar first": lambda: (X.clone().add_(0.5, X), X.clone().addcmul_(0.5, X, X)),
     "a negative correction": lambda: (X.var(correction=-1), X.std(correction=-1)),
@@ -92,7 +95,8 @@ REFUSED = {
     "a nested tensor": lambda: F.linear(torch.nested.nested_tensor([X, X[:2]]), W, W[:, 0].clone()).to_padded_tensor(0),
     "a negative epsilon": lambda: F.layer_norm(X * 9, (300,), eps=-0.5),
 }
-IN_A_BLOCK_ALONE = {"func.grad": lambda: torch.func.grad(lambda x: F.linear(x, W).tanh().sum())(X / 20)}
+if hasattr(torch.jit, "trace"):
+    CALLS["a trace"] = lambda: torch.jit.trace(lambda x: F.linear(x, W, None), X * 0, check_trace=False)(X)
 
 
 @contextlib.contextmanager
@@ -115,19 +119,18 @@ def assert_all_close(calls, block, subtests):
 @pytest.mark.filterwarnings("ignore:This overload", "ignore::DeprecationWarning", "ignore::FutureWarning")
 @pytest.mark.parametrize("entry", [invariant, enabled_with])
 def test_it_is_honoured(entry, subtests):
-    assert_all_close(CALLS | (IN_A_BLOCK_ALONE if entry is enabled_with else {}), entry(), subtests)
+    assert_all_close(CALLS, entry(), subtests)
 
 
 @pytest.mark.filterwarnings("ignore:.*(beta|prototype) sta")
 @pytest.mark.parametrize("entry", [invariant, enabled_with])
 def test_it_is_refused_and_runs_without_strict(entry, subtests):
-    calls = REFUSED | (IN_A_BLOCK_ALONE if entry is invariant else {})
     with entry():
-        for name, call in calls.items():
+        for name, call in REFUSED.items():
             with subtests.test(name), pytest.raises(UnsupportedError):
                 call()
     with pytest.warns(UnsupportedWarning):
-        assert_all_close(calls, entry(strict=False), subtests)
+        assert_all_close(REFUSED, entry(strict=False), subtests)
 
 
 def test_a_mode_around_the_block_is_honoured_too():
@@ -142,3 +145,14 @@ def test_the_arithmetic_of_a_subclass_is_ours():
         found = F.linear(X, W.as_subclass(Halved)), F.linear(X.view(2, 2, 300).transpose(0, 1), Scaled(W), W[:, 0])
     assert bits(found[0]) == bits(sb.linear(X, W) / 2)
     assert bits(found[1].transpose(0, 1).flatten(0, 1)) == bits(sb.linear(X, W * 2, W[:, 0]))
+
+
+def test_the_backward_passes_beneath_a_transform_are_ours_or_refused():
+    x, layer = X[0].clone().requires_grad_(), torch.nn.Linear(300, 2)
+    with invariant():
+        second = torch.vmap(torch.func.grad(torch.func.grad(lambda x: x.sin())))(X[0])
+        waves, products = torch.vmap(torch.sin)(x), torch.vmap(layer)(X)
+    waves.backward(torch.ones(300))
+    assert [bits(second), bits(x.grad)] == [bits(-sb.sin(X[0])), bits(sb.cos(X[0]))]
+    with pytest.raises(UnsupportedError, match="a sum over the samples"):
+        products.backward(torch.ones(4, 2))

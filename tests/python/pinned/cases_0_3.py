@@ -25,13 +25,19 @@ pin("var, a fractional correction", torch.var, X, 1, correction=0.5)
 pin("scatter_add", torch.scatter_add, X, 1, indices(5, 3, 37), X)
 pin("scatter_reduce, a mean", torch.scatter_reduce, constant(3, 37), 1, indices(5, 3, 37), constant(3, 37), "mean")
 pin("indexing that repeats a computed element", lambda x, at: x[:, at], X, indices(5, 20))
-pin("linspace and arange", lambda x: (torch.linspace(0.1, 7, 37, dtype=x.dtype), torch.arange(0.1, 7, 0.3, dtype=x.dtype)), X)
+pin(
+    "linspace and arange",
+    lambda x: (torch.linspace(0.1, 7, 37, dtype=x.dtype), torch.arange(0.1, 7, 0.3, dtype=x.dtype)),
+    X,
+)
 pin("einsum, a diagonal", torch.einsum, "bii,i->b", computed(3, 5, 5), parameter(5))
 
 for axes in (1, 2, 3):
     x = computed(3, 4, *(5, 4, 3)[:axes])
     pin(f"conv{axes}d", getattr(F, f"conv{axes}d"), x, parameter(6, 2, *[2] * axes), parameter(6), 2, 1, 1, 2)
-    pin(f"conv_transpose{axes}d", getattr(F, f"conv_transpose{axes}d"), x, parameter(4, 3, *[3] * axes), parameter(3), 2)
+    pin(
+        f"conv_transpose{axes}d", getattr(F, f"conv_transpose{axes}d"), x, parameter(4, 3, *[3] * axes), parameter(3), 2
+    )
 pin("convolution", torch.convolution, computed(3, LONG, 2), parameter(2, LONG, 2), None, [1], [1], [1], False, [0], 1)
 pin("batch_norm, training", F.batch_norm, IMAGE, None, None, parameter(4), parameter(4), True)
 pin("batch_norm", F.batch_norm, IMAGE, constant(4), constant(4, is_positive=True), parameter(4), parameter(4))
@@ -55,4 +61,9 @@ for name in ("exponential_", "log_normal_", "cauchy_"):
     pin(name, lambda x, name=name: getattr(x, name)(), constant(3, 37), rows=ROWS)
 pin("gamma", lambda x: torch._standard_gamma((indices(9, 3, 37) + 1).to(x.dtype) / 4), X, rows=ROWS)
 for replaces in (True, False):
-    pin(f"multinomial, {replaces}", lambda x, r=replaces: (indices(9, 3, 37) + 1).to(x.dtype).multinomial(4, r), X, rows=ROWS)
+    pin(
+        f"multinomial, {replaces}",
+        lambda x, r=replaces: (indices(9, 3, 37) + 1).to(x.dtype).multinomial(4, r),
+        X,
+        rows=ROWS,
+    )

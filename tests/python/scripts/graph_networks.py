@@ -14,12 +14,17 @@ class Heterogeneous(torch.nn.Module):
     def __init__(self):
         super().__init__()
         kinds = [("paper", "cites", "paper"), ("author", "writes", "paper")]
-        self.conv = HeteroConv({kind: SAGEConv(WIDTH, 16, aggr) for kind, aggr in zip(kinds, ("mean", "max"), strict=True)})
+        self.conv = HeteroConv(
+            {kind: SAGEConv(WIDTH, 16, aggr) for kind, aggr in zip(kinds, ("mean", "max"), strict=True)}
+        )
         self.head = Linear(16, 4)
 
     def forward(self, x, edges):
         nodes = {"paper": x, "author": x[:100].flip(1)}
-        links = {("paper", "cites", "paper"): edges, ("author", "writes", "paper"): torch.stack([edges[0] % 100, edges[1]])}
+        links = {
+            ("paper", "cites", "paper"): edges,
+            ("author", "writes", "paper"): torch.stack([edges[0] % 100, edges[1]]),
+        }
         return self.head(self.conv(nodes, links)["paper"].relu())
 
 

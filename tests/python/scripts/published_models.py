@@ -18,7 +18,9 @@ def compare(name, run, samples):
 
 
 def load(kind, name, **options):
-    return getattr(transformers, kind).from_pretrained(name), transformers.AutoTokenizer.from_pretrained(name, **options)
+    return getattr(transformers, kind).from_pretrained(name), transformers.AutoTokenizer.from_pretrained(
+        name, **options
+    )
 
 
 def encoded(texts):
@@ -29,14 +31,18 @@ def encoded(texts):
 def generated(inputs, **options):
     """The logits of each step, or with beams the best one's score and tokens."""
     lengths = {"max_new_tokens": 5, "min_new_tokens": 5}
-    out = model.generate(**inputs, **lengths, return_dict_in_generate=True, output_logits=True, output_scores=True, **options)
+    out = model.generate(
+        **inputs, **lengths, return_dict_in_generate=True, output_logits=True, output_scores=True, **options
+    )
     if "num_beams" in options:
         return torch.cat([out.sequences_scores[:, None], out.sequences[:, -5:]], 1)
     return torch.stack(out.logits, 1)
 
 
 def continued(texts, **options):
-    return generated(tokenizer(texts, padding=True, return_tensors="pt"), pad_token_id=tokenizer.pad_token_id, **options)
+    return generated(
+        tokenizer(texts, padding=True, return_tensors="pt"), pad_token_id=tokenizer.pad_token_id, **options
+    )
 
 
 torch.set_grad_enabled(False)
@@ -55,7 +61,9 @@ model = transformers.AutoModelForImageClassification.from_pretrained("google/vit
 compare("ViT", lambda x: model(x).logits, IMAGES)
 model = transformers.AutoModelForSpeechSeq2Seq.from_pretrained("openai/whisper-tiny")
 sound = IMAGES.flatten(1)[:, :80000].repeat(1, 3).view(2, 80, 3000)
-compare("Whisper-tiny", lambda x: model(x, decoder_input_ids=torch.arange(50258, 50262).expand(len(x), -1)).logits, sound)
+compare(
+    "Whisper-tiny", lambda x: model(x, decoder_input_ids=torch.arange(50258, 50262).expand(len(x), -1)).logits, sound
+)
 compare("Whisper-tiny, generating", lambda x: model.generate(x, language="en", max_new_tokens=1), sound)
 for name in ("mobilenetv3_small_100.lamb_in1k", "efficientnet_b0.ra_in1k", "convnext_atto.d2_in1k"):
     compare(name, timm.create_model(name, pretrained=True).eval(), IMAGES)

@@ -16,7 +16,9 @@ samples = [
 ]
 model = AutoModelForSequenceClassification.from_pretrained(NAME, num_labels=2)
 with tempfile.TemporaryDirectory() as folder:
-    settings = TrainingArguments(folder, num_train_epochs=3, learning_rate=1e-4, weight_decay=0.01, save_strategy="no", use_cpu=True)
+    settings = TrainingArguments(
+        folder, num_train_epochs=3, learning_rate=1e-4, weight_decay=0.01, save_strategy="no", use_cpu=True
+    )
     trainer = Trainer(model, settings, train_dataset=samples, processing_class=tokenizer)
     trainer.train()
     found = trainer.predict(samples)

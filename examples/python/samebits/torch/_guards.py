@@ -74,7 +74,9 @@ def _guard_node(node: Node, function: str, router: OperatorRouter) -> None:
 
 def guard_new_nodes(results: Iterable[object], first_number: int, function: str, router: OperatorRouter) -> None:
     """Those that were made from `first_number` on."""
-    waiting: list[Node | None] = [each.grad_fn for each in results if isinstance(each, Tensor)]
+    waiting: list[Node | None] = [
+        x.grad_fn for each in results if isinstance(each, Tensor) for x in _private.levels_of(each)
+    ]
     seen = set()
     while waiting:
         node = waiting.pop()

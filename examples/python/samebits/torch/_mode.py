@@ -1,6 +1,7 @@
 """`invariant()`: a function mode that gives whole operations to the layers. `_operator_router` sees the rest."""
 
 import functools
+import sys
 import types
 from collections.abc import Callable
 from typing import Any, Self
@@ -17,11 +18,11 @@ from ._handler_lookup import call, handler_named
 from ._handlers import Handler
 from ._mode_stacks import DISPATCH_MODES, FUNCTION_MODES
 from ._operator_router import OperatorRouter
+from ._patches import CAUSAL_BIAS_MODULE, let_causal_masks_be_made, make_resizing_alike
 from ._plain_tensors import PLAIN_TYPES, are_ordinary, have_no_own_dispatch
 from ._policy import Method, Policy, current
 from ._private import are_calls_rewritten, is_forward_grad_enabled, without_dispatch_modes
 from ._reduced_losses import LOSSES, reduced_loss
-from ._torchvision import make_resizing_alike
 
 
 def _names(text: str) -> frozenset[str]:
@@ -78,9 +79,15 @@ class invariant(TorchFunctionMode):  # noqa: N801
         if block is router:
             raise RuntimeError("this block is open already: call invariant() again for an inner one")
         make_resizing_alike()
+        if CAUSAL_BIAS_MODULE in sys.modules:
+            let_causal_masks_be_made()
         if _private.function_mode_count() or _private.dispatch_mode_count():
             # An inner block takes the place of an outer one, which would see its layers' own operations.
-            self._outer = FUNCTION_MODES.exchange(invariant, self), DISPATCH_MODES.exchange(OperatorRouter, router), block
+            self._outer = (
+                FUNCTION_MODES.exchange(invariant, self),
+                DISPATCH_MODES.exchange(OperatorRouter, router),
+                block,
+            )
         else:
             _private.push_function_mode(self)
             _private.push_dispatch_mode(router)
@@ -103,7 +110,7 @@ class invariant(TorchFunctionMode):  # noqa: N801
         route = _ROUTES.get(func) or _choose_route(func)
         if route is _QUERY:
             return func(*args, **kwargs) if kwargs else func(*args)
-        if kinds and any(map(_private.has_own_functions, kinds)):
+        if kinds and _private.are_subclasses_on() and any(map(_private.has_own_functions, kinds)):
             # The subclass has its say first, and its calls come back here.
             return NotImplemented
         if not is_forward_grad_enabled() and not torch.is_inference_mode_enabled():
@@ -173,6 +180,9 @@ class invariant(TorchFunctionMode):  # noqa: N801
             return func(*args, **options)
 
     def _run_outside_modes(self, func: Any, args: Any, options: Any) -> Any:
+        if _private.are_transforms_on() and func.__name__ == "grad":
+            # It makes nodes for the transforms around it.
+            return self._run_with_checks(func, args, options)
         router = DISPATCH_MODES.exchange(OperatorRouter, None)
         try:
             return func(*args, **options)

@@ -4,6 +4,8 @@ import functools
 from collections.abc import Callable, Sequence
 from typing import Any
 
+import torch
+
 from . import _batch, _composites, _private
 from ._autograd import is_tracked
 from ._policy import Policy, current
@@ -48,12 +50,15 @@ class OperatorRouter(Policy, _private.DispatchMode):
 
     def _run(self, operator: Operator, args: Sequence[Any], options: dict[str, Any]) -> Any:
         route = route_of(operator)
-        if self.current_function is None and is_tracked(*tensors_in(args, options)):
+        tensors = tensors_in(args, options)
+        if self.current_function is None and is_tracked(*tensors):
             self.refuse(
                 f"{operator} with gradients, from native code or with create_graph=True",
                 "samebits.torch.enable() covers it",
             )
         if route.kind is Kind.SEQUENCE:
+            if any(x.is_nested or x.layout is not torch.strided for x in tensors):
+                return route.run(_pytorchs, self._watched, args, options)
             # A composite operator comes here whole under inference_mode.
             name = operator.name().removeprefix("aten::")
             out = _whole_layer(name)(*args, **options) if name in _composites.LAYERS else NotImplemented

@@ -2,6 +2,7 @@
 
 import contextlib
 import functools
+import sys
 import types
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, TypeAlias
@@ -28,6 +29,7 @@ _C: Any = torch._C
 without_dispatch_modes = _C._DisableTorchDispatch
 without_function_modes = _C.DisableTorchFunction
 are_function_modes_off = _C._is_torch_function_all_disabled
+are_subclasses_on = _C._is_torch_function_enabled
 function_mode_count = _C._len_torch_function_stack
 push_function_mode = _C._push_on_torch_function_stack
 pop_function_mode = _C._pop_torch_function_stack
@@ -37,7 +39,7 @@ pop_dispatch_mode = functools.partial(_C._pop_torch_dispatch_stack, None)
 set_grad_enabled = _C._set_grad_enabled
 is_forward_grad_enabled = _C._is_fwd_grad_enabled
 _is_autocast_on = _C._is_any_autocast_enabled
-_are_transforms_on = _C._are_functorch_transforms_active
+are_transforms_on = _C._are_functorch_transforms_active
 _is_tracing = _C._is_tracing
 
 
@@ -55,7 +57,7 @@ def are_calls_rewritten(own_modes: int) -> bool:
     return bool(
         dispatch_mode_count() != own_modes
         or _is_autocast_on()
-        or _are_transforms_on()
+        or are_transforms_on()
         or forward_ad._current_level >= 0
         or _is_tracing()
     )
@@ -63,7 +65,7 @@ def are_calls_rewritten(own_modes: int) -> bool:
 
 def is_transformed(x: Tensor) -> bool:
     """Such as a batch of gradients."""
-    return bool(_are_transforms_on() or forward_ad._current_level >= 0 or _C._functorch.is_legacy_batchedtensor(x))
+    return bool(are_transforms_on() or forward_ad._current_level >= 0 or _C._functorch.is_legacy_batchedtensor(x))
 
 
 def has_own_dispatch(x: Tensor) -> bool:
@@ -94,6 +96,14 @@ def python_body(function: Any) -> Callable[..., Any] | None:
 broadcast_shapes = _C._infer_size
 any_requires_grad = _C._any_requires_grad
 share_storage = _C._is_alias_of
+
+
+def levels_of(x: Tensor) -> Iterator[Tensor]:
+    """The tensor, and each that a transform has wrapped in it. Autograd records at every level."""
+    yield x
+    while _C._functorch.is_functorch_wrapped_tensor(x):
+        x = _C._functorch.get_unwrapped(x)
+        yield x
 
 
 def base_of(view: Tensor) -> Tensor | None:
@@ -208,6 +218,10 @@ def register(library: Any, overload: str, kernel: Callable[..., Any], key: str) 
 
 def unregister(library: torch.library.Library) -> None:
     library._destroy()
+
+
+def is_compiler_imported() -> bool:
+    return "torch._dynamo" in sys.modules
 
 
 @contextlib.contextmanager

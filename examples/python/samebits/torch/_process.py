@@ -3,7 +3,6 @@
 import contextlib
 import functools
 import os
-import sys
 import threading
 from collections.abc import Callable, Iterator
 from typing import Any
@@ -12,10 +11,10 @@ import torch
 from torch import Tensor
 
 from . import _composites, _private
+from ._patches import make_resizing_alike
 from ._policy import Method, Policy, process
 from ._private import LOWEST_SHARED_KEY, Operator, call_beneath, without_function_modes
 from ._table.route import Kind, Route, route_of
-from ._torchvision import make_resizing_alike
 
 #: Native code beside ATen that computes. Whatever `torch.ops.load_library` loads later joins them.
 _FOREIGN_NAMESPACES = {
@@ -133,7 +132,7 @@ def _one_division(usual: Callable[..., Any]) -> Callable[..., Any]:
 def _without_compiler() -> Iterator[None]:
     """`torch.compile` would write kernels of its own, so it leaves each function as it is."""
     with contextlib.ExitStack() as undo:
-        if "torch._dynamo" in sys.modules:
+        if _private.is_compiler_imported():
             undo.enter_context(torch.compiler.set_stance("force_eager"))
         if "TORCHDYNAMO_DISABLE" in os.environ:
             undo.callback(os.environ.__setitem__, "TORCHDYNAMO_DISABLE", os.environ["TORCHDYNAMO_DISABLE"])

@@ -10,7 +10,7 @@ from . import _batch
 from ._dtypes import is_integral
 from ._errors import UnsupportedError
 from ._losses import MEAN, NONE, labels_counted
-from ._private import arguments_of
+from ._private import OPERATOR_TYPES, arguments_of
 
 #: They take labels of classes, and some of those may not count.
 CLASS_LOSSES = ("cross_entropy_loss", "nll_loss_nd")
@@ -38,6 +38,9 @@ def reduced_loss(name: str, loss: Callable[..., Tensor], *args: Any, **options: 
     """NotImplemented if nothing is to be reduced."""
     arguments = arguments_of(getattr(torch.ops.aten, name).default)
     given = {each.name: each.default_value for each in arguments}
+    if not isinstance(loss, OPERATOR_TYPES):
+        # The default of a function may differ from its operator's.
+        given["reduction"] = NONE
     given |= dict(zip(given, args, strict=False)) | options
     reduction, given["reduction"] = given["reduction"], NONE
     if reduction == NONE or len(given) != len(arguments):

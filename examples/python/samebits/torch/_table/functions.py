@@ -173,7 +173,9 @@ def multivariate_lgamma(x: Tensor, count: int) -> Tensor:
     if count < 1:
         raise ValueError(f"p is {count}")
     (x,) = as_floats(x)
-    return (x[..., None] - 0.5 * torch.arange(count, device="cpu").to(x.dtype)).lgamma().sum(-1) + count * (count - 1) * _LOG_PI / 4
+    return (x[..., None] - 0.5 * torch.arange(count, device="cpu").to(x.dtype)).lgamma().sum(-1) + count * (
+        count - 1
+    ) * _LOG_PI / 4
 
 
 @_in_double("digamma")
