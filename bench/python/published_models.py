@@ -20,10 +20,10 @@ Work = tuple[str, Callable[[], nn.Module], Callable[[Any], object]]
 
 def works() -> Iterator[Work]:
     def text(kind: str, name: str) -> Callable[[], nn.Module]:
-        return lambda: getattr(transformers, kind).from_pretrained(name)  # type: ignore[no-any-return]
+        return lambda: getattr(transformers, kind).from_pretrained(name)
 
     def images(name: str) -> Callable[[], nn.Module]:
-        return lambda: timm.create_model(name, pretrained=True)  # type: ignore[no-any-return]
+        return lambda: timm.create_model(name, pretrained=True)
 
     ids, pictures, sound = torch.randint(1000, 20000, (8, 64)), torch.randn(4, 3, 224, 224), torch.randn(1, 80, 3000)
     mask = (torch.arange(64) < 64 - torch.arange(8)[:, None]).long()

@@ -13,9 +13,10 @@ from samebits.torch._table.route import Kind, route_of
 INTRODUCTION = """\
 # The PyTorch operators that samebits covers
 
-`tests/python/coverage_list.py` writes this page from the table of kernels, for PyTorch {version}. The names are those of ATen, which an
-error gives too. Each includes its in-place and `out=` forms, in float32 and float64 on the CPU. A function that is in no list, such as
-`conv2d` or `normalize`, is composed of these. Any operator runs if its inputs and results are all integers.
+`tests/python/coverage_list.py` writes this page from the table of kernels, for PyTorch {version}. The names are those
+of ATen, which an error gives too. Each includes its in-place and `out=` forms, in float32 and float64 on the CPU. A
+function that is in no list, such as `conv2d` or `normalize`, is composed of these. Any operator runs if its inputs and
+results are all integers. [The contract](contract-torch-table.md) has the formulas and their limits.
 """
 HEADINGS = {
     "ours": "Computed by samebits",

@@ -197,6 +197,7 @@ each_refused_backward_pass = pytest.mark.parametrize(
         ("unfold", lambda: W.unfold(0, 2, 1)),
         ("as_strided", lambda: W.as_strided((4, 3), (0, 1))),
         ("tensordot|weight|matrix", lambda: torch.tensordot(X, W.exp(), 1)),
+        ("Mm", lambda: torch.ops.aten.mm(X[:3], W)),
         ("prelu", lambda: F.prelu(X, W[0])),
         ("atan2", lambda: torch.atan2(X, W[:1].exp())),
         ("weight or the bias of convolution", lambda: F.conv1d(X.T[None], (W * 2)[..., None])),

@@ -78,6 +78,10 @@ def lstm(
     return out, last
 
 
+def _accumulator_for(weight: Array) -> _core.Accumulator:
+    return _core.Accumulator(weight.shape[0] if weight.ndim > 1 else 1, weight.shape[-1], weight.itemsize == 8)
+
+
 def lstm_backward(
     x: Array,
     layers: LstmWeights | Sequence[LstmWeights],
@@ -98,9 +102,7 @@ def lstm_backward(
     call = _Call(x, layers, batch_first, lengths)
     dx, d_first = result(call.x, call.x.shape), call.copies("d_states", d_states)
     d_weights = [None if each is None else result(call.x, each.shape) for each in call.weights]
-    sums = [
-        None if each is None else _core.Accumulator(*(1, *each.shape)[-2:], each.itemsize == 8) for each in d_weights
-    ]
+    sums = [None if each is None else _accumulator_for(each) for each in d_weights]
     given = None if d_output is None else call.time_major("d_output", as_array("d_output", d_output))
     _core.lstm_backward(
         ctx or default_context(),
@@ -116,7 +118,7 @@ def lstm_backward(
         sums,
     )
     for total, gradient in zip(sums, d_weights, strict=True):
-        if total is not None:
+        if total is not None and gradient is not None:
             total.round_to(gradient.reshape(-1))
     count = len(LstmWeights._fields)
     return dx, d_first, [LstmWeights(*d_weights[i : i + count]) for i in range(0, len(d_weights), count)]

@@ -94,7 +94,7 @@ class Samebits(torch.autograd.Function):
 
 
 # Function.apply first looks for transforms, under which no layer runs.
-_attach = super(torch.autograd.Function, Samebits).apply  # type: ignore[misc]
+_attach = super(torch.autograd.Function, Samebits).apply
 
 
 def record(

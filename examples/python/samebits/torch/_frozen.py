@@ -2,7 +2,7 @@
 
 import functools
 import weakref
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
@@ -52,7 +52,7 @@ def _watch_optimizers() -> None:
     register_optimizer_step_post_hook(thaw)
 
 
-def packed_for(weights: Sequence[Tensor | None], form: Hashable, pack: Callable[[], _Packed]) -> _Packed | None:
+def packed_for(weights: Sequence[Tensor | None], form: object, pack: Callable[[], _Packed]) -> _Packed | None:
     """`pack()` from before, if the weights are frozen. `form` is all else that it depends on."""
     entry = FROZEN_WEIGHTS.get(id(weights[0]))
     if entry is None:

@@ -1,5 +1,7 @@
 """Under `invariant()`, autograd's own nodes run on the table of kernels, unless they would round a sum over samples."""
 
+import functools
+import re
 from collections.abc import Iterable
 from typing import Any
 
@@ -47,6 +49,12 @@ def _crosses_samples(before: list[int], after: list[int], rows: _batch.NamedRows
     return is_broadcast and spread[0] != after[0]
 
 
+@functools.cache
+def _is_pointwise(kind: str) -> bool:
+    packet = getattr(torch.ops.aten, re.sub("(?<=.)(?=[A-Z])", "_", kind).lower(), None)
+    return packet is not None and any(torch.Tag.pointwise in getattr(packet, each).tags for each in packet.overloads())
+
+
 def _guard_node(node: Node, function: str, router: OperatorRouter) -> None:
     kind = node.name().partition("Backward")[0]
     if kind in _EXACT_NODES:
@@ -57,11 +65,12 @@ def _guard_node(node: Node, function: str, router: OperatorRouter) -> None:
     if not reshaped and kind in _ELEMENTWISE_NODES:
         return
     what, rows = f"the backward pass of {function} ({node.name()})", _batch.rows()
+    # A square weight may have the shape of the result by chance.
+    suspects = reshaped if len(node.next_functions) == 1 or _is_pointwise(kind) else operands
+    crosses_samples = any(_crosses_samples(before, after, rows) for _, before in reshaped)
 
     def before_node(_: object) -> None:
-        if any(
-            _crosses_samples(before, after, rows) or comes_from_parameters_alone(below) for below, before in reshaped
-        ):
+        if crosses_samples or any(comes_from_parameters_alone(below) for below, _ in suspects):
             router.refuse(
                 f"{what}, which would round a sum over the samples",
                 "Expand the operand to the batch first, or train under samebits.torch.enable()",
@@ -98,7 +107,7 @@ def guard_custom_function(func: object, args: Iterable[object], router: Operator
             if name not in _PLAIN_FUNCTIONS and any(node.needs_input_grad) and "_is_guarded" not in vars(node):
                 vars(node)["_is_guarded"] = True
                 what = f"the backward pass of the custom function {name.removesuffix('Backward')}"
-                node.register_prehook(lambda _, what=what: router.refuse(what, _TRAIN_UNDER_ENABLE))  # type: ignore[attr-defined]
+                node.register_prehook(lambda _, what=what: router.refuse(what, _TRAIN_UNDER_ENABLE))
             return
     # `apply` itself makes a view of an input that is returned.
     if func is not Tensor.view_as and any(isinstance(each, Tensor) and each.requires_grad for each in args):

@@ -1,5 +1,6 @@
 """Where in the user's program an operation was called."""
 
+import os
 import sys
 import sysconfig
 from collections.abc import Iterator
@@ -10,7 +11,7 @@ from torch import nn
 
 _LIBRARIES = (
     *(sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib")),
-    str(Path(__file__).parent.parent),
+    f"{Path(__file__).parent.parent}{os.sep}",
     "<frozen",
 )
 

@@ -22,7 +22,7 @@ from ._patches import CAUSAL_BIAS_MODULE, let_causal_masks_be_made, make_resizin
 from ._plain_tensors import PLAIN_TYPES, are_ordinary, have_no_own_dispatch
 from ._policy import Method, Policy, current
 from ._private import are_calls_rewritten, is_forward_grad_enabled, without_dispatch_modes
-from ._reduced_losses import LOSSES, reduced_loss
+from ._reduced_losses import LOSSES, UncountableError, reduced_loss
 
 
 def _names(text: str) -> frozenset[str]:
@@ -167,10 +167,8 @@ class invariant(TorchFunctionMode):  # noqa: N801
         elif name in LOSSES:
             try:
                 out = self._run_python_body(func, args, options, body=functools.partial(reduced_loss, name, func))
-            except UnsupportedError as error:
-                if self._router.strict:
-                    raise
-                self._router.refuse(str(error))
+            except UncountableError as error:
+                self._router.refuse(str(error), "Sum the loss, and divide it by the global count yourself")
         return self._run_with_checks(func, args, options) if out is NotImplemented else out
 
     def _run_without_checks(self, func: Any, args: Any, options: Any) -> Any:

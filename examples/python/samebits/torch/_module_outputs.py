@@ -48,7 +48,7 @@ def outputs_of(model: nn.Module, args: tuple[Any, ...], options: dict[str, Any])
 
 
 def _settings_of(policy: Policy | None) -> dict[str, Any] | None:
-    return policy and {"strict": policy.strict, "method": "exact" if policy.is_exact else "default"}
+    return None if policy is None else {"strict": policy.strict, "method": "exact" if policy.is_exact else "default"}
 
 
 def _pickler() -> Any:

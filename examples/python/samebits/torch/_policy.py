@@ -15,7 +15,7 @@ _USUAL_CURE = "Compute it from operations that samebits covers"
 
 class Policy:
     is_exact = False
-    #: It is told of each refusal, in place of a warning.
+    #: It is told of each refusal, in place of an error or a warning.
     reporter: Callable[[str], None] | None = None
     _warned: frozenset[str] = frozenset()
 
@@ -32,12 +32,12 @@ class Policy:
 
     def refuse(self, what: str, cure: str = _USUAL_CURE) -> None:
         """If it returns, the caller goes on without the promise."""
-        if self.strict:
+        reporter = process.policy.reporter
+        if self.strict and reporter is None:
             raise UnsupportedError(
                 f"samebits does not cover {what}{location()}. {cure}. "
                 "With strict=False, or python -m samebits --report, it runs, and its bits may vary."
             ) from None
-        reporter = process.policy.reporter
         if reporter is not None:
             reporter(what + location())
         if what not in self.unsupported:

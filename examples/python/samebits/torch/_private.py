@@ -153,7 +153,7 @@ def communication_hooks(module: DistributedDataParallel) -> list[object]:
     return [hook for hook, _ in module._comm_hooks]
 
 
-def store_of_ranks() -> torch.distributed.Store:
+def store_of_ranks() -> Any:
     return torch.distributed.distributed_c10d._get_default_store()
 
 

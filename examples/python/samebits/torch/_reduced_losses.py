@@ -22,14 +22,21 @@ LOSSES = (
 )
 
 
+class UncountableError(UnsupportedError):
+    """The divisor of a mean depends on the other micro-batches."""
+
+
 def _total_weight(given: dict[str, Any]) -> Tensor | int:
     target, weight = given["target"], given["weight"]
     is_ignored = target == given["ignore_index"]
     if weight is None:
-        return labels_counted(target, is_ignored)
+        try:
+            return labels_counted(target, is_ignored)
+        except UnsupportedError as error:
+            raise UncountableError(error) from None
     rows = _batch.named_rows("a mean loss")
     if rows is not None and rows.is_split:
-        raise UnsupportedError("a mean loss with class weights, whose global total is unknown: sum it, and divide")
+        raise UncountableError("a mean loss with class weights, whose global total is unknown")
     total: Tensor = weight.take(target.long().masked_fill(is_ignored, 0)).masked_fill(is_ignored, 0).sum()
     return total
 

@@ -122,8 +122,8 @@ def _filled(out: Tensor, values: Tensor) -> Tensor:
 
 @kernel("linspace.out", takes_integers=True)
 def linspace(start: float, end: float, steps: int, *, out: Tensor) -> Tensor:
-    ends = (start, end) if out.is_floating_point() else (int(start), int(end))
-    return _filled(out, _spaced(*ends, steps))
+    start, end = (start, end) if out.is_floating_point() else (int(start), int(end))
+    return _filled(out, _spaced(start, end, steps))
 
 
 @kernel("logspace.out", takes_integers=True)

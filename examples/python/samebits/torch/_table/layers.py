@@ -49,7 +49,7 @@ def _statistics(rows: Tensor, epsilon: float) -> tuple[Tensor, Tensor]:
     return rows.mean(-1), (rows.var(-1, correction=0) + epsilon).rsqrt()
 
 
-def _norm_gradients(g: Tensor, normal: Tensor, scale: Tensor, axes: Sequence[int]) -> Tensor:
+def _norm_gradients(g: Tensor, normal: Tensor, scale: Tensor, axes: list[int]) -> Tensor:
     """Of the input, where `g` is that of `normal`: the values less their mean over the axes, times `scale`."""
     return (g - g.mean(axes, True) - normal * (g * normal).mean(axes, True)) * scale
 
@@ -182,6 +182,6 @@ def attention_backward(
     scale: float | None = None,
 ) -> Any:
     group = q.shape[1] // k.shape[1]
-    wide = (x.repeat_interleave(group, 1) for x in (k, v))
-    dq, dk, dv, _ = _attention.gradients(g, q, *wide, attn_mask, causal, scale)
+    k, v = (x.repeat_interleave(group, 1) for x in (k, v))
+    dq, dk, dv, _ = _attention.gradients(g, q, k, v, attn_mask, causal, scale)
     return dq, *(aten.sum(x.unflatten(1, (-1, group)), [2]) for x in (dk, dv))

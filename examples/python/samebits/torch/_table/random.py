@@ -15,8 +15,24 @@ from .registry import decomposition, kernel
 
 kernel("uniform_")(_random.uniform_)
 kernel("normal_")(_random.normal_)
-kernel("bernoulli")(_random.bernoulli)
-kernel("bernoulli_.float bernoulli_.Tensor", takes_integers=True)(_random.bernoulli_)
+
+
+def _require_chances(chances: Tensor | float) -> None:
+    given = torch.as_tensor(chances)
+    if not bool(((given >= 0) & (given <= 1)).all()):
+        raise ValueError("a chance is outside 0 to 1")
+
+
+@kernel("bernoulli")
+def bernoulli(chances: Tensor, *, generator: Generator | None = None) -> Any:
+    _require_chances(chances)
+    return _random.bernoulli(chances, generator=generator)
+
+
+@kernel("bernoulli_.float bernoulli_.Tensor", takes_integers=True)
+def bernoulli_(x: Tensor, chances: Tensor | float = 0.5, *, generator: Generator | None = None) -> Any:
+    _require_chances(chances)
+    return _random.bernoulli_(x, chances, generator=generator)
 
 
 def _in_double(law: str, shape: Any, generator: Generator | None) -> Tensor:

@@ -12,8 +12,9 @@ from ..._arrays import checked_axes
 from .. import _reductions
 from .._dtypes import is_integral, require_float
 from .._kernels import context
-from .._reductions import Dims
 from .registry import LEAVE_TO_PYTORCH, MOSTLY_EXACT, aten, decomposition, kernel
+
+Dims = int | list[int] | None
 
 kernel("sum sum.dim_IntList", takes_integers=True, runs_on_gpu=True)(_reductions.sum)
 kernel("mean mean.dim", takes_integers=True, runs_on_gpu=True)(_reductions.mean)
@@ -109,7 +110,7 @@ def cumsum(x: Tensor, dim: int, *, dtype: torch.dtype | None = None) -> Any:
 
 
 @decomposition("logcumsumexp _logcumsumexp")
-def logcumsumexp(x: Tensor, dim: int) -> Tensor:
+def logcumsumexp(x: Tensor, dim: int) -> Any:
     """Each round joins a prefix to the one that ends `reach` places before it."""
     rows = torch.atleast_1d(x).movedim(dim, -1).to(torch.float64, copy=True)
     reach = 1
@@ -155,8 +156,19 @@ def histc(x: Tensor, bins: int = 100, low: float = 0, high: float = 0) -> Tensor
     return torch.bincount(places, minlength=bins).to(x.dtype)
 
 
+@decomposition("_euclidean_dist")
+def distances_by_product(a: Tensor, b: Tensor) -> Tensor:
+    """In double, since the terms cancel for close points."""
+    x, y = a.double(), b.double()
+    squares = x.square().sum(-1)[..., None] + y.square().sum(-1)[..., None, :] - 2 * (x @ y.mT)
+    return squares.clamp_min(0).sqrt().to(a.dtype)
+
+
 @decomposition("_cdist_forward")
 def cdist(a: Tensor, b: Tensor, order: float, compute_mode: int | None) -> Any:
+    if order == 2 and not compute_mode:
+        # PyTorch takes the product beyond 25 rows, so a small batch must take it too.
+        return distances_by_product(a, b)
     return vector_norm(a[..., None, :] - b[..., None, :, :], order, -1) if a.shape[-1] > 0 else a @ b.mT
 
 
