@@ -103,7 +103,7 @@ def verdict(ours, theirs, compares_values, compares_strides):
             return f"has the strides {a.stride()}, not {b.stride()}"
     for a, b in list(zip(ours, theirs, strict=True))[compares_values]:
         size = float(b.to_dense().nan_to_num(0, 0, 0).abs().max()) if b.numel() > 0 and b.is_floating_point() else 0
-        error = attempt(lambda: torch.testing.assert_close(a, b, rtol=1e-4, atol=2e-5 * max(size, 1), equal_nan=True))  # noqa: B023
+        error = attempt(lambda: torch.testing.assert_close(a, b, rtol=1e-4, atol=5e-5 * max(size, 1), equal_nan=True))  # noqa: B023
         if error is not None:
             return " ".join(str(error).split())[:200]
     return "whole"

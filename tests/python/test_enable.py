@@ -137,6 +137,12 @@ def test_a_linear_layer_has_one_order_whatever_its_strides(enabled):
     assert bits(layer(x.transpose(0, 1)).transpose(0, 1)) == bits(sb.linear(x, layer.weight, layer.bias))
 
 
+def test_a_product_of_groups_is_ours(enabled):
+    x, weights = torch.randn(6, 320), torch.randn(2, 320, 4)
+    found = torch._grouped_mm(x, weights, torch.tensor([2, 6], dtype=torch.int32))
+    assert bits(found) == bits(torch.cat([sb.matmul(x[:2], weights[0]), sb.matmul(x[2:], weights[1])]))
+
+
 def test_integers_numbers_and_errors_are_pytorchs(enabled):
     small = torch.tensor([200, 7], dtype=torch.uint8)
     assert (small * 2).tolist() == [144, 14]

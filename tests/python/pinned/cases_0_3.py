@@ -53,6 +53,8 @@ for kind, options in (("LSTM", {}), ("RNN", {}), ("RNN", {"nonlinearity": "relu"
     pin(name, lambda network, x: network(x)[0], layers, computed(4, 3, 6))
     pin(f"{name}, a cell", call, Module(lambda cell=cell, options=options: cell(6, 5, **options)), computed(3, 6))
 
+pin("ctc_loss", F.ctc_loss, computed(9, 3, 5), indices(4, 3, 3) + 1, [9, 7, 8], [3, 1, 2], reduction="none")
+pin("cdist", torch.cdist, constant(3, 37), constant(5, 37))
 pin("cross_entropy, smoothed", F.cross_entropy, X, indices(37, 3), label_smoothing=0.1, rows=ROWS)
 pin("cross_entropy, weighted", F.cross_entropy, X, indices(37, 3), constant(37, is_positive=True))
 for function in (F.l1_loss, F.smooth_l1_loss, F.huber_loss, F.binary_cross_entropy_with_logits, F.soft_margin_loss):

@@ -4,6 +4,7 @@
 from . import (  # noqa: F401
     activations,
     arithmetic,
+    ctc,
     factorizations,
     functions,
     images,

@@ -36,9 +36,8 @@ def _substituted(a: Tensor, b: Tensor, is_upper: bool, has_unit_diagonal: bool) 
 def solve_triangular(a: Tensor, b: Tensor, *, upper: bool, left: bool = True, unitriangular: bool = False) -> Any:
     if min(a.dim(), b.dim()) < 2 or not a.shape[-1] == a.shape[-2] == b.shape[-2 if left else -1]:
         raise ValueError("the shapes do not fit")
-    if left:
-        return [_column_major(_substituted(a, b, upper, unitriangular))]
-    return _substituted(a.mT, b.mT, not upper, unitriangular).mT
+    x = _substituted(a, b, upper, unitriangular) if left else _substituted(a.mT, b.mT, not upper, unitriangular).mT
+    return [_column_major(x)]
 
 
 @decomposition("linalg_lstsq")
@@ -52,4 +51,6 @@ def least_squares(a: Tensor, b: Tensor, rcond: float | None = None, *, driver: s
     columns = b[:, None] if b.dim() == 1 else b
     x = _substituted(r, q.mT @ columns, True, False)
     misses = (a @ x - columns).square().sum(0) if len(a) > len(r) else a.new_empty(0)
-    return [x[:, 0] if b.dim() == 1 else _column_major(x), misses, a.new_empty(0, dtype=torch.int64), a.new_empty(0)]
+    # LAPACK solves in the place of b.
+    x = x.new_empty_strided(x.shape, (1, len(a))).copy_(x)
+    return [x[:, 0] if b.dim() == 1 else x, misses, a.new_empty(0, dtype=torch.int64), a.new_empty(0)]

@@ -60,7 +60,7 @@ SELECTIONS = _names("max min amax amin aminmax _aminmax maximum minimum fmax fmi
 SEQUENCES = _names("""
     arange range linspace logspace rand rand_like randn randn_like normal normal_functional bernoulli
     bartlett_window blackman_window hamming_window hann_window fft_fftfreq fft_rfftfreq deg2rad rad2deg ldexp celu dist
-    affine_grid_generator _trilinear conv_tbc linear softmax log_softmax _safe_softmax index_put
+    _grouped_mm affine_grid_generator _trilinear conv_tbc linear softmax log_softmax _safe_softmax index_put
     _unsafe_index_put _unsafe_masked_index_put_accumulate _native_batch_norm_legit_no_training soft_margin_loss_backward
     rrelu_with_noise_backward remainder fmod floor_divide xlogy special_xlog1py
 """)
