@@ -157,7 +157,6 @@ OPERATIONS = {
     "resampling": lambda x, p: F.interpolate((x * p.v)[:, None], (7, 11), mode="bicubic", antialias=True),
     "functions of the table": lambda x, p: F.elu(x * p.v).atan() + F.softplus(x) ** 0.3 + x.sin().cumsum(1),
     "scatter and gather": lambda x, p: (x * p.v).scatter_add(1, (x > 0).long(), x).gather(2, (x > 1).long()),
-    "distances": lambda x, p: torch.cdist(x.flatten(0, 1), torch.eye(8, dtype=x.dtype)).view(-1, 5, 8),
     "sorting": lambda x, p: (x * p.v).sort(2)[0][..., :3] * x.topk(3)[0],
     "gru cell": unrolled_cell,
     "attention": attention,

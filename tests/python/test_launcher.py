@@ -104,3 +104,14 @@ def test_ranks_that_share_a_seed_are_warned_once(tmp_path, seed, warnings):
     done = launch(*ranks, "script.py", cwd=tmp_path, env={"GLOO_SOCKET_IFNAME": "lo"})
     assert done.returncode == 0, done.stderr
     assert done.stderr.count("torch.manual_seed(seed + torch.distributed.get_rank())") == warnings
+
+
+@pytest.mark.slow
+def test_a_dask_worker_takes_no_number_from_a_tasks_generator(tmp_path):
+    (tmp_path / "script.py").write_text(
+        "import random, time\nfrom dask.distributed import Client\n"
+        "def waits():\n    state = random.getstate()\n    time.sleep(4)\n    return state == random.getstate()\n"
+        "if __name__ == '__main__':\n    with Client(n_workers=1, dashboard_address=None) as client:\n"
+        "        print(client.submit(waits).result())"
+    )
+    assert launch("script.py", cwd=tmp_path).stdout == "True\n"

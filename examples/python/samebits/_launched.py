@@ -2,7 +2,9 @@
 
 import functools
 import os
+import random
 import sys
+import types
 from typing import Any
 
 _USE_KERAS_ON_PYTORCH = "Write the model in Keras 3 or PyTorch, and leave the choice of Keras's back end to samebits"
@@ -68,3 +70,14 @@ def after_jax(jax: Any) -> None:
 
     for product in (jax.lax.dot_general_p, jax.lax.conv_general_dilated_p):
         product.bind = checked(product.bind)
+
+
+def after_dask(_distributed: object) -> None:
+    """A worker's event loop draws from `random` at any time, and Keras takes its seeds there. It gets its own."""
+    own = random.Random()
+    functions = {name: getattr(own, name) for name in random.__all__ if hasattr(own, name)}
+    replacements: dict[int, object] = {id(getattr(random, name)): function for name, function in functions.items()}
+    replacements[id(random)] = types.SimpleNamespace(**(vars(random) | functions))
+    for name, module in list(sys.modules.items()):
+        if name.startswith("distributed.") or name in ("dask.sizeof", "tornado.ioloop"):
+            vars(module).update({k: replacements[id(v)] for k, v in vars(module).items() if id(v) in replacements})

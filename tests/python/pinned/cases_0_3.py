@@ -4,10 +4,18 @@ import torch
 from torch import nn
 from torch.nn import functional as F
 
-from .cases import LONG, POSITIVE, ROWS, X, call, indices, pin
+from .case import Case
+from .cases import LONG, POSITIVE, ROWS, X, call, indices
 from .operands import Module, computed, constant, parameter
 
+CASES = {}
 IMAGE = computed(3, 4, 9, 7)
+
+
+def pin(name, function, *args, rows=None, **options):
+    assert name not in CASES
+    CASES[name] = Case(function, list(args), options, rows, True)
+
 
 for function in (torch.exp2, torch.expm1, torch.log2, torch.log1p, torch.erfc, torch.sin, torch.cos):
     pin(function.__name__, function, X)

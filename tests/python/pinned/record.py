@@ -5,10 +5,10 @@ from pathlib import Path
 
 import numpy as np
 
-from . import cases_0_3  # noqa: F401  (it adds to CASES)
-from .cases import CASES
+from . import cases, cases_0_3
 from .operands import DTYPES, VALUE_SETS
 
+CASES = cases.CASES | cases_0_3.CASES
 PATHS = [Path(__file__).with_name(name) for name in ("record.txt", "record-0.3.txt")]
 
 

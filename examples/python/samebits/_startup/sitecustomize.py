@@ -19,6 +19,7 @@ _WATCHED = {
     "keras": "after_keras",
     "tf_keras": "after_legacy_keras",
     "tensorflow": "after_tensorflow",
+    "distributed": "after_dask",
     "jax": "after_jax",
 }
 

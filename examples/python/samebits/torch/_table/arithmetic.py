@@ -3,12 +3,14 @@
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
 import torch
 from torch import Tensor
 
 from .. import _arithmetic, _functions
 from .._arithmetic import Operand, promoted
 from .._kernels import apply
+from .._layouts import result_for
 from .registry import LEAVE_TO_PYTORCH, MOSTLY_EXACT, as_floats, decomposition, kernel
 
 _ANYWHERE = {"takes_integers": True, "runs_on_gpu": True}
@@ -43,13 +45,16 @@ def _gives_integers(a: Operand, b: Operand) -> bool:
     return not torch.result_type(a, b).is_floating_point
 
 
-@kernel("fmod.Tensor", takes_integers=True, wraps_pytorch=True)
-def fmod(pytorchs: Callable[..., Tensor], a: Operand, b: Operand) -> Any:
-    """The remainder is exact. PyTorch's vector code loses it if the quotient overflows, so it gets doubles."""
+@kernel("fmod.Tensor", takes_integers=True)
+def fmod(a: Operand, b: Operand) -> Any:
+    """The remainder is exact. NumPy takes it from C, and PyTorch's vector code loses it if the quotient overflows."""
     if _gives_integers(a, b):
         return NotImplemented
     a, b = as_floats(a, b)
-    return apply("multiply", pytorchs(a.double(), b.double()).to(a.dtype), 1.0)
+    out = result_for((a, b))
+    with np.errstate(all="ignore"):
+        np.fmod(a.detach().numpy(), b.detach().numpy(), out=out.numpy())
+    return apply("multiply", out, 1.0, into=out)
 
 
 @decomposition("remainder.Tensor remainder.Scalar_Tensor", takes_integers=True)

@@ -84,5 +84,7 @@ def ctc_loss_backward(
     through = prefixes.transpose(0, 1) + suffixes
     shares = (through + losses[:, None] - lattice.scores).exp().masked_fill((place < 0) | (through == -math.inf), 0)
     expected = scores.new_zeros(scores.shape).scatter_add(2, lattice.classes.expand(shares.shape), shares)
-    gradient = ((scores.exp() - expected) * g[:, None]).masked_fill(losses.isinf()[:, None], 0 if zero_infinity else math.nan)
+    gradient = ((scores.exp() - expected) * g[:, None]).masked_fill(
+        losses.isinf()[:, None], 0 if zero_infinity else math.nan
+    )
     return gradient.masked_fill(step[..., None] < 0, 0)

@@ -184,7 +184,7 @@ def digamma(x: Tensor) -> Tensor:
     tail = _series(z, [2 * k for k in range(1, 8)]) / z.square()
     value = z.log() - 0.5 * z.reciprocal() - tail - passed.reciprocal().sum(-1)
     value = torch.where(x < 0, value - math.pi * _angle(x).tan().reciprocal(), value)
-    return value.masked_fill((x < 0) & (x == x.round()), math.nan)
+    return torch.where(x == 0, -x.reciprocal(), value).masked_fill((x < 0) & (x == x.round()), math.nan)
 
 
 @decomposition("polygamma", takes_integers=True)

@@ -181,6 +181,10 @@ def _norm_slopes(differences: Tensor, norms: Tensor, order: float) -> Tensor:
 
 @decomposition("_cdist_backward")
 def cdist_backward(g: Tensor, a: Tensor, b: Tensor, order: float, distances: Tensor) -> Tensor:
+    if order == 2:
+        # As autograd does for a product, so that the batch does not choose the formula.
+        ratios = (g / distances).masked_fill(distances == 0, 0)
+        return a * ratios.sum(-1, True) - ratios @ b
     return (g[..., None] * _norm_slopes(a[..., None, :] - b[..., None, :, :], distances, order)).sum(-2)
 
 
