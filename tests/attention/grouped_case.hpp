@@ -4,6 +4,7 @@
 #include <samebits/attention.hpp>
 
 #include "reference/rows.hpp"
+#include "support/assertions.hpp"
 #include "support/placed.hpp"
 
 namespace test {

@@ -13,10 +13,11 @@ enum class part : unsigned char {
   general,
   queries,
   linear_function,
-  linear_rule,
+  linear_rules,
   gru_function,
   gru_rules,
   record,
+  plain_types,
   context
 };
 
@@ -33,7 +34,7 @@ class shortcut {
     const auto count = PyTuple_GET_SIZE(args_.ptr());
     const bool is_linear = function.is(get(part::linear_function)) && count == 3;
     const bool is_gru = function.is(get(part::gru_function)) && count == 9 && arg(3).is(Py_True);
-    const exchange_api* const api = is_linear || is_gru ? exchange_api_of(arg(0)) : nullptr;
+    const exchange_api* const api = (is_linear || is_gru) && are_plain(args_) ? exchange_api_of(arg(0)) : nullptr;
     const nb::object ctx =
         api == nullptr ? nb::none() : get(part::context)(is_linear ? nb::borrow(arg(1)) : nb::object(arg(2)[0]));
     if (ctx.is_none()) return {};
@@ -47,13 +48,27 @@ class shortcut {
  private:
   nb::handle arg(Py_ssize_t i) const { return PyTuple_GET_ITEM(args_.ptr(), i); }
 
+  /// A subclass of Tensor may be more than its storage.
+  bool are_plain(nb::handle listed) const {
+    PyObject* const* const items = PySequence_Fast_ITEMS(listed.ptr());
+    return std::all_of(items, items + PySequence_Fast_GET_SIZE(listed.ptr()), [&](nb::handle each) {
+      if (PyList_CheckExact(each.ptr()) != 0 || PyTuple_CheckExact(each.ptr()) != 0) return are_plain(each);
+      return PySet_Contains(get(part::plain_types).ptr(), each.type().ptr()) == 1;
+    });
+  }
+
+  /// `rules` has the exact rule and the plain form.
+  nb::object record(nb::handle out, nb::handle inputs, nb::handle rules) const {
+    return get(part::record)(out, inputs, rules[0], rules[1], inputs);
+  }
+
   nb::object linear(const sb::context& ctx, const exchange_api& api) const {
     auto given = arguments::for_cpu();
     const array all[] = {given.in("x", arg(0)), given.in("weight", arg(1)), given.optional_in("bias", arg(2))};
     if (all[0].rank == 0 || all[1].rank != 2 || (all[2].given() && all[2].size() == 0)) return {};
     new_array out(all[0], all[1].shape[0]);
     linear_on_cpu(ctx, given, "blocked", all[0], all[1], all[2], out.values());
-    return get(part::record)(out.hand_over(api), args_, get(part::linear_rule), args_);
+    return record(out.hand_over(api), args_, get(part::linear_rules));
   }
 
   /// The arguments are x, the state, the weights, has_biases, layers, dropout, train, bidirectional and batch_first.
@@ -75,8 +90,8 @@ class shortcut {
       cpu_calls(ctx).gru(all);
     });
     const nb::object inputs = nb::make_tuple(arg(0), arg(1)) + nb::tuple(arg(2));
-    return get(part::record)(nb::make_tuple(out.hand_over(api), last.hand_over(api)), inputs,
-                             get(part::gru_rules)[both ? 1 : 0][batch_first ? 1 : 0], inputs);
+    return record(nb::make_tuple(out.hand_over(api), last.hand_over(api)), inputs,
+                  get(part::gru_rules)[both ? 1 : 0][batch_first ? 1 : 0]);
   }
 
   nb::handle parts_;
