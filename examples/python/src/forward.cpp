@@ -151,6 +151,30 @@ template <class T>
 using gru_layer = sb::gru<T>;
 
 void bind_packed(nb::module_& module) {
+  nb::class_<packed_16_bits>(module, "PackedLinear16")
+      .def(nb::new_([](nb::handle weight, nb::handle bias) {
+             auto given = arguments::for_cpu();
+             given.allow_16_bits();
+             const array w = given.in("weight", weight);
+             const array b = given.optional_in("bias", bias);
+             if (!is_16_bit(w.type)) throw type_error("weight must be of bfloat16 or float16");
+             const auto pack = [&]<class H>(H) {
+               return new packed_16_bits{sb::linear<H>(w.matrix<H>(), b.vector<sb::any_float>())};
+             };
+             return given.run([&] { return w.type == dtype::bfloat16 ? pack(sb::bfloat16()) : pack(sb::float16()); });
+           }),
+           nb::arg(), nb::arg().none())
+      .def("__call__", [](const packed_16_bits& self, const sb::context& ctx, nb::handle x, nb::handle out) {
+        auto given = arguments::for_cpu();
+        given.allow_16_bits();
+        const array all[] = {given.in("x", x), given.out("out", out)};
+        if (all[0].type == dtype::float64) throw type_error("x has another dtype than the packed weights");
+        given.run([&] {
+          for_each_batch<sb::any_float>(all[0], all[1], [&](auto rows, auto y) {
+            std::visit([&](const auto& layer) { layer(ctx, rows, y); }, self.layer);
+          });
+        });
+      });
   nb::class_<packed<linear_layer>>(module, "PackedLinear")
       .def(nb::new_([](nb::handle weight, nb::handle bias) {
              auto given = arguments::for_cpu();

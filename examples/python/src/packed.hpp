@@ -18,4 +18,8 @@ struct packed {
   std::variant<Layer<float>, Layer<double>> layer;
 };
 
+struct packed_16_bits {
+  std::variant<sb::linear<sb::bfloat16>, sb::linear<sb::float16>> layer;
+};
+
 }  // namespace binding

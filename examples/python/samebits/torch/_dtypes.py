@@ -6,6 +6,7 @@ from torch import Tensor
 from ._errors import UnsupportedError
 
 FLOATS = (torch.float32, torch.float64)
+SIXTEEN_BITS = (torch.bfloat16, torch.float16)
 INTEGERS = frozenset(
     (
         torch.bool,
@@ -33,7 +34,7 @@ def require_float(name: str, x: Tensor) -> None:
 def refuse_16_bits(name: str, *operands: object) -> None:
     """For those beside a float32 input. The native call would take them, but no backward pass does."""
     for each in operands:
-        if isinstance(each, Tensor) and each.dtype in (torch.bfloat16, torch.float16):
+        if isinstance(each, Tensor) and each.dtype in SIXTEEN_BITS:
             raise MixedDtypesError(f"{name}: an operand has the dtype {each.dtype}, but must have that of the input")
 
 

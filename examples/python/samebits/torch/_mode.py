@@ -10,9 +10,9 @@ import torch
 from torch.overrides import TorchFunctionMode
 
 from .. import _core
-from . import _guards, _private, _shortcuts
+from . import _guards, _private, _shortcuts, _sixteen_bits
 from ._composites import linear_by_addmm
-from ._dtypes import MixedDtypesError
+from ._dtypes import SIXTEEN_BITS, MixedDtypesError
 from ._errors import UnsupportedError
 from ._handler_lookup import call, handler_named
 from ._handlers import Handler
@@ -127,6 +127,10 @@ class invariant(TorchFunctionMode):  # noqa: N801
     def _run_layer(self, func: Any, args: Any, options: Any, *, handler: Handler) -> Any:
         if not _is_plain(args, options):
             return self._run_in_parts(func, args, options)
+        if args and getattr(args[0], "dtype", None) in SIXTEEN_BITS:
+            with without_dispatch_modes():
+                out = _sixteen_bits.run(handler, args, options)
+            return self._run_in_parts(func, args, options) if out is NotImplemented else out
         if (module := _private.running_ddp_module()) is not None:
             _guards.require_exact_all_reduce(module, self._router)
         if _private.saved_tensor_hooks() is not None and torch.is_grad_enabled():
@@ -148,6 +152,8 @@ class invariant(TorchFunctionMode):  # noqa: N801
         if not are_ordinary(args, options):
             return self._run_in_parts(func, args, options)
         if isinstance(error, UnsupportedError):
+            if any(getattr(each, "dtype", each) in SIXTEEN_BITS for each in (*args, *options.values())):
+                return self._run_in_parts(func, args, options)
             self._router.refuse(str(error))
             return self._run_with_checks(func, args, options)
         if isinstance(error, RuntimeError):

@@ -163,7 +163,7 @@ def attention(
     scale: Any = None,
 ) -> Any:
     """The second result is for PyTorch's own backward pass."""
-    out = _attention.attention(q, k, v, attn_mask, dropout, causal, scale, q.shape[1] != k.shape[1])
+    out = _attention.attention_of_any_dtype(q, k, v, attn_mask, dropout, causal, scale, q.shape[1] != k.shape[1])
     return [out, q.new_full(q.transpose(1, 2).shape[:-1], math.nan).transpose(1, 2)]
 
 

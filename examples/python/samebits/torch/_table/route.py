@@ -9,14 +9,14 @@ import torch
 from torch import Tensor
 
 from .. import _private
-from .._dtypes import FLOATS, INTEGERS
+from .._dtypes import FLOATS, INTEGERS, SIXTEEN_BITS
 from .._errors import UnsupportedError
 from .._handlers import takes_into
 from .._kernels import apply
 from .._layouts import laid_out_like
 from .._policy import current, in_force
 from .._private import Operator, arguments_of
-from . import left_to_pytorch
+from . import left_to_pytorch, widening
 from .registry import KERNELS, LEAVE_TO_PYTORCH, MOSTLY_EXACT, Kernel
 
 #: Calls PyTorch's own kernel for an operator, its arguments and its options.
@@ -167,6 +167,8 @@ class Route:
                 has_floats = True
             elif x.is_meta:
                 return pytorchs(self.operator, self.with_tensors(args), options)
+            elif x.dtype in SIXTEEN_BITS and self._can_widen(tensors, args):
+                return self._run_widened(pytorchs, watched, args, options)
             elif x.dtype not in INTEGERS or (x.is_cpu and x.layout is not torch.strided):
                 if obstacle := _obstacle(x, kernel):
                     self._refuse(f" on {obstacle[0]}", obstacle[1])
@@ -183,6 +185,32 @@ class Route:
         if out is NotImplemented and not has_floats and any(x.dtype not in INTEGERS for x in tensors_in([result], {})):
             self._refuse("")
         return result
+
+    def _can_widen(self, tensors: list[Tensor], args: Sequence[Any]) -> bool:
+        """Not if the kernel would write to a copy, as batch norm does to its running statistics."""
+        if self.kernel is None or self.kernel.takes_any_dtype or _private.writes_inputs(self._plain):
+            return False
+        if "batch_norm" in self._plain.name() and any(each is True for each in args):
+            return False
+        return all(x.is_cpu and x.layout is torch.strided and not x.is_nested and not x.is_complex() for x in tensors)
+
+    def _run_widened(
+        self, pytorchs: PyTorchs, watched: Watched | None, args: Sequence[Any], options: dict[str, Any]
+    ) -> Any:
+        inputs = {name: value for name, value in options.items() if name not in self._outputs}
+        targets = [options[name] for name in self._outputs] or (args[:1] if self._plain is not self.operator else [])
+        name, read = _key_of(self._plain), tensors_in(args, inputs)
+        is_read_as_float = any(x.is_floating_point() for x in read)
+        dtype = widening.result_dtype(name, self._is_pointwise, read, (*args, *inputs.values())) if is_read_as_float else None
+        if dtype is None:
+            self._refuse(" on these dtypes together")
+            return pytorchs(self.operator, self.with_tensors(args), options)
+        out = widening.natively(name, args, inputs) if dtype in SIXTEEN_BITS else NotImplemented
+        if out is NotImplemented:
+            wide_args, wide_inputs = widening.widened((args, inputs))
+            out = route_of(self._plain).run(pytorchs, watched, wide_args, wide_inputs)
+            out = widening.narrowed(out, targets[0].dtype if targets else dtype)
+        return _store(out, targets, bool(self._outputs)) if targets else out
 
     def _refuse(self, circumstances: str, *cure: str) -> None:
         policy = in_force()
