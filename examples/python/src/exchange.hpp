@@ -4,6 +4,7 @@
 #include <nanobind/ndarray.h>
 
 #include <memory>
+#include <vector>
 
 #include "aligned_copies.hpp"
 
@@ -29,13 +30,35 @@ struct exchange_api {
   int (*current_stream)(std::int32_t device_type, std::int32_t device, void** stream);
 };
 
-/// Null if the object's type has none.
-inline const exchange_api* exchange_api_of(nb::handle object) {
+/// What a type of tensor offers. Each is null if it has none.
+struct tensor_type {
+  const exchange_api* api = nullptr;
+  /// PyTorch's methods of these names.
+  nb::handle is_neg, storage_offset;
+};
+
+inline tensor_type look_up(nb::handle type) {
   static const nb::handle attribute = PyUnicode_InternFromString("__dlpack_c_exchange_api__");
-  const nb::object capsule = nb::getattr(object.type(), attribute, nb::none());
-  if (PyCapsule_IsValid(capsule.ptr(), "dlpack_exchange_api") == 0) return nullptr;
+  const nb::object capsule = nb::getattr(type, attribute, nb::none());
+  if (PyCapsule_IsValid(capsule.ptr(), "dlpack_exchange_api") == 0) return {};
   const auto* api = static_cast<const exchange_api*>(PyCapsule_GetPointer(capsule.ptr(), "dlpack_exchange_api"));
-  return api->major == 1 && api->describe != nullptr ? api : nullptr;
+  if (api->major != 1 || api->describe == nullptr) return {};
+  const auto method = [&](const char* name) {
+    return nb::hasattr(type, name) ? nb::getattr(type, name).release() : nb::handle();
+  };
+  return {api, method("is_neg"), method("storage_offset")};
+}
+
+/// Under the GIL. A type that has the table is remembered, and so lives on.
+inline tensor_type type_of(nb::handle object) {
+  static std::vector<std::pair<nb::handle, tensor_type>> known;
+  const nb::handle type = object.type();
+  for (const auto& [each, offers] : known) {
+    if (each.is(type)) return offers;
+  }
+  const tensor_type found = look_up(type);
+  if (found.api != nullptr) known.emplace_back(type.inc_ref(), found);
+  return found;
 }
 
 /// A dense array on the CPU, until a tensor takes it over.

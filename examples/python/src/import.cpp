@@ -63,22 +63,10 @@ nb::object exported(nb::handle object, stream_handle stream) {
   return object.attr("__dlpack__")(nb::arg("stream") = *stream);
 }
 
-/// Null if the object's type has no such method.
-nb::object call_if_any(nb::handle object, nb::handle name) {
-  const nb::object method = nb::getattr(object.type(), name, nb::none());
-  return method.is_none() ? nb::object() : method(object);
-}
-
-/// PyTorch does that to the imaginary part of a conjugate, for one, and DLPack cannot say so.
-bool is_negated_lazily(nb::handle object) {
-  static const nb::handle name = PyUnicode_InternFromString("is_neg");
-  return call_if_any(object, name).is(Py_True);
-}
-
-bool is_only_an_offset(nb::handle object, std::uintptr_t address, index_t element_bytes) {
-  static const nb::handle name = PyUnicode_InternFromString("storage_offset");
-  const nb::object offset = call_if_any(object, name);
-  return offset.is_valid() && static_cast<std::uintptr_t>(nb::cast<index_t>(offset) * element_bytes) == address;
+nb::object called(nb::handle method, nb::handle object) {
+  nb::object result = nb::steal(PyObject_CallOneArg(method.ptr(), object.ptr()));
+  if (!result.is_valid()) throw nb::python_error();
+  return result;
 }
 
 }  // namespace
@@ -109,7 +97,7 @@ array arguments::import(const char* name, nb::handle object, bool written) {
 void arguments::describe_by_dlpack(nb::handle object, bool written, array& found, byte_view& view) {
   const char* const name = found.name;
   nb::dlpack::dltensor tensor;
-  const exchange_api* const api = exchange_api_of(object);
+  const auto [api, is_neg, storage_offset] = type_of(object);
   stream_handle stream = api == nullptr ? stream_named_by(object) : std::nullopt;
   if (api != nullptr) {
     if (api->describe(object.ptr(), &tensor) != 0) {
@@ -144,11 +132,14 @@ void arguments::describe_by_dlpack(nb::handle object, bool written, array& found
         static_cast<index_t>(static_cast<std::uint64_t>(tensor.strides == nullptr ? dense : tensor.strides[axis]) *
                              static_cast<std::uint64_t>(view.element_bytes));
   }
-  if (api != nullptr && is_negated_lazily(object))
+  // PyTorch negates the imaginary part of a conjugate lazily, and DLPack cannot say so.
+  if (is_neg.is_valid() && called(is_neg, object).is(Py_True))
     throw std::invalid_argument(std::string(name) + " is negated lazily: call resolve_neg() on it");
   const auto address = reinterpret_cast<std::uintptr_t>(view.data);
   // A view of a PyTorch storage that was resized to 0 has its offset for an address. Only a low one is worth the call.
-  const bool is_freed = api != nullptr && address >> 40 == 0 && is_only_an_offset(object, address, view.element_bytes);
+  const bool is_freed =
+      storage_offset.is_valid() && address >> 40 == 0 &&
+      nb::cast<index_t>(called(storage_offset, object)) * view.element_bytes == static_cast<index_t>(address);
   if (dense > 0 && (address == 0 || is_freed)) throw type_error(std::string(name) + " has no memory");
   const std::int32_t device = tensor.device.device_type;
   if (device == nb::device::cuda::value || device == nb::device::cuda_managed::value) {

@@ -34,7 +34,7 @@ class shortcut {
     const auto count = PyTuple_GET_SIZE(args_.ptr());
     const bool is_linear = function.is(get(part::linear_function)) && count == 3;
     const bool is_gru = function.is(get(part::gru_function)) && count == 9 && arg(3).is(Py_True);
-    const exchange_api* const api = (is_linear || is_gru) && are_plain(args_) ? exchange_api_of(arg(0)) : nullptr;
+    const exchange_api* const api = (is_linear || is_gru) && are_plain(args_) ? type_of(arg(0)).api : nullptr;
     const nb::object ctx =
         api == nullptr ? nb::none() : get(part::context)(is_linear ? nb::borrow(arg(1)) : nb::object(arg(2)[0]));
     if (ctx.is_none()) return {};

@@ -14,12 +14,12 @@ from ._policy import current, process
 
 
 @cache
-def _context_with(threads: int) -> _core.Context:
+def context_with(threads: int) -> _core.Context:
     return _core.Context(threads=threads)
 
 
 def context() -> _core.Context:
-    return _context_with(torch.get_num_threads())
+    return context_with(torch.get_num_threads())
 
 
 def product_method() -> Literal["blocked", "exact"]:

@@ -21,7 +21,17 @@ from ._operator_router import OperatorRouter
 from ._patches import CAUSAL_BIAS_MODULE, let_causal_masks_be_made, make_resizing_alike
 from ._plain_tensors import PLAIN_TYPES, are_ordinary, have_no_own_dispatch
 from ._policy import Method, Policy, current
-from ._private import are_calls_rewritten, is_forward_grad_enabled, without_dispatch_modes
+from ._private import (
+    are_calls_rewritten,
+    dispatch_mode_count,
+    function_mode_count,
+    is_forward_grad_enabled,
+    pop_dispatch_mode,
+    pop_function_mode,
+    push_dispatch_mode,
+    push_function_mode,
+    without_dispatch_modes,
+)
 from ._reduced_losses import LOSSES, UncountableError, reduced_loss
 
 
@@ -81,7 +91,7 @@ class invariant(TorchFunctionMode):  # noqa: N801
         make_resizing_alike()
         if CAUSAL_BIAS_MODULE in sys.modules:
             let_causal_masks_be_made()
-        if _private.function_mode_count() or _private.dispatch_mode_count():
+        if function_mode_count() or dispatch_mode_count():
             # An inner block takes the place of an outer one, which would see its layers' own operations.
             self._outer = (
                 FUNCTION_MODES.exchange(invariant, self),
@@ -89,17 +99,17 @@ class invariant(TorchFunctionMode):  # noqa: N801
                 block,
             )
         else:
-            _private.push_function_mode(self)
-            _private.push_dispatch_mode(router)
+            push_function_mode(self)
+            push_dispatch_mode(router)
             if block is not None:
                 self._outer = None, None, block
         current.block = router
         return self
 
     def __exit__(self, *_: object) -> None:
-        if self._outer is None and _private.function_mode_count() == _private.dispatch_mode_count() == 1:
-            _private.pop_dispatch_mode()
-            _private.pop_function_mode()
+        if self._outer is None and function_mode_count() == dispatch_mode_count() == 1:
+            pop_dispatch_mode()
+            pop_function_mode()
             current.block = None
             return
         (mode, router, current.block), self._outer = self._outer or (None, None, None), None
@@ -190,12 +200,12 @@ class invariant(TorchFunctionMode):  # noqa: N801
     def _run_python_body(self, func: Any, args: Any, options: Any, *, body: Callable[..., Any]) -> Any:
         outer = current.merges_heads
         current.merges_heads = outer or func.__name__ == "multi_head_attention_forward"
-        _private.push_function_mode(self)
+        push_function_mode(self)
         try:
             return body(*args, **options)
         finally:
             current.merges_heads = outer
-            _private.pop_function_mode()
+            pop_function_mode()
 
     def _run_with_checks(self, func: Any, args: Any, options: Any) -> Any:
         name = getattr(func, "__name__", str(func))

@@ -54,12 +54,24 @@ class DispatchMode(TorchDispatchMode):
 
 def are_calls_rewritten(own_modes: int) -> bool:
     """Whether autocast, a transform, a tracer or a dispatch mode other than samebits's own has a say in each call."""
-    return bool(
+    return (  # type: ignore[no-any-return]
         dispatch_mode_count() != own_modes
         or _is_autocast_on()
         or are_transforms_on()
         or forward_ad._current_level >= 0
         or _is_tracing()
+    )
+
+
+def is_call_usual() -> bool:
+    """Under samebits's own modes: not `are_calls_rewritten`, and outside DistributedDataParallel, hooks on saved
+    tensors and custom functions. It is written out because a small model would notice each further frame."""
+    return (
+        dispatch_mode_count() == 1
+        and not (_is_autocast_on() or are_transforms_on() or _is_tracing() or _hooks_on_saved_tensors(True))
+        and forward_ad._current_level < 0
+        and DistributedDataParallel._active_ddp_module is None
+        and (is_forward_grad_enabled() or torch.is_inference_mode_enabled())
     )
 
 
@@ -125,7 +137,8 @@ next_node_number = _C._autograd._get_sequence_nr
 backward_pass_id = _C._current_graph_task_id
 keeps_graph = _C._autograd._get_current_graph_task_keep_graph
 will_run = _C._will_engine_execute_node
-saved_tensor_hooks = functools.partial(_C._autograd._top_saved_tensors_default_hooks, True)
+_hooks_on_saved_tensors = _C._autograd._top_saved_tensors_default_hooks
+saved_tensor_hooks = functools.partial(_hooks_on_saved_tensors, True)
 
 
 def hook_count(x: Tensor) -> int:

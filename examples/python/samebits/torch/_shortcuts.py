@@ -6,12 +6,14 @@ from typing import Any, NamedTuple
 import torch
 
 from .. import _core
-from . import _frozen, _private, _products
+from . import _products
 from ._autograd import record
+from ._frozen import FROZEN_WEIGHTS
 from ._handlers import Handler
-from ._kernels import context
+from ._kernels import context_with
 from ._plain_tensors import PLAIN_TYPES
 from ._policy import current
+from ._private import is_call_usual
 from ._recurrent import Form, gru_gradients, plain_network
 
 _GRU_RULES = [
@@ -26,16 +28,9 @@ _GRU_RULES = [
 def _context_if_usual(weight: object) -> _core.Context | None:
     """None if a guard, a method, a frozen layer or anything of PyTorch's may have a say."""
     block = current.block
-    if (
-        block is None
-        or block.is_exact
-        or id(weight) in _frozen.FROZEN_WEIGHTS
-        or _private.running_ddp_module() is not None
-        or _private.saved_tensor_hooks()
-        or _private.are_calls_rewritten(1)
-    ):
+    if block is None or block.is_exact or id(weight) in FROZEN_WEIGHTS or not is_call_usual():
         return None
-    return context() if _private.is_forward_grad_enabled() or torch.is_inference_mode_enabled() else None
+    return context_with(torch.get_num_threads())
 
 
 class Parts(NamedTuple):

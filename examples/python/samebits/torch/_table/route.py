@@ -112,6 +112,9 @@ class Route:
         arguments = arguments_of(operator)
         self._outputs = [each.name for each in arguments if each.is_out]
         self._tensor_places = [place for place, each in enumerate(arguments[:2]) if str(each.type) == "Tensor"]
+        if "copy" in operator.name():
+            # It takes a number, and does not promote it.
+            self._tensor_places = []
         self._is_pointwise = torch.Tag.pointwise in self._plain.tags
         is_in_place = self._plain is not operator and not self._outputs
         self._writes_directly = is_in_place and self.kernel is not None and takes_into(self.kernel.run)
