@@ -23,6 +23,11 @@ enum class part : unsigned char {
 
 PyObject* part_of(nb::handle parts, part which) { return PyTuple_GET_ITEM(parts.ptr(), static_cast<int>(which)); }
 
+/// Of a list or a tuple.
+std::span<PyObject* const> items_of(nb::handle listed) {
+  return {PySequence_Fast_ITEMS(listed.ptr()), static_cast<std::size_t>(PySequence_Fast_GET_SIZE(listed.ptr()))};
+}
+
 class shortcut {
  public:
   shortcut(nb::handle parts, nb::handle args) : parts_(parts), args_(args) {}
@@ -34,7 +39,7 @@ class shortcut {
     const auto count = PyTuple_GET_SIZE(args_.ptr());
     const bool is_linear = function.is(get(part::linear_function)) && count == 3;
     const bool is_gru = function.is(get(part::gru_function)) && count == 9 && arg(3).is(Py_True);
-    const exchange_api* const api = (is_linear || is_gru) && are_plain(args_) ? type_of(arg(0)).api : nullptr;
+    const exchange_api* const api = (is_linear || is_gru) && are_arguments_plain() ? type_of(arg(0)).api : nullptr;
     const nb::object ctx =
         api == nullptr ? nb::none() : get(part::context)(is_linear ? nb::borrow(arg(1)) : nb::object(arg(2)[0]));
     if (ctx.is_none()) return {};
@@ -49,11 +54,15 @@ class shortcut {
   nb::handle arg(Py_ssize_t i) const { return PyTuple_GET_ITEM(args_.ptr(), i); }
 
   /// A subclass of Tensor may be more than its storage.
-  bool are_plain(nb::handle listed) const {
-    PyObject* const* const items = PySequence_Fast_ITEMS(listed.ptr());
-    return std::all_of(items, items + PySequence_Fast_GET_SIZE(listed.ptr()), [&](nb::handle each) {
-      if (PyList_CheckExact(each.ptr()) != 0 || PyTuple_CheckExact(each.ptr()) != 0) return are_plain(each);
-      return PySet_Contains(get(part::plain_types).ptr(), each.type().ptr()) == 1;
+  bool is_plain(nb::handle object) const {
+    return PySet_Contains(get(part::plain_types).ptr(), object.type().ptr()) == 1;
+  }
+
+  bool are_arguments_plain() const {
+    const auto is_plain_item = [&](nb::handle item) { return is_plain(item); };
+    return std::ranges::all_of(items_of(args_), [&](nb::handle each) {
+      return is_plain(each) || ((PyList_CheckExact(each.ptr()) != 0 || PyTuple_CheckExact(each.ptr()) != 0) &&
+                                std::ranges::all_of(items_of(each), is_plain_item));
     });
   }
 

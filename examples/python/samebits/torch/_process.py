@@ -2,6 +2,7 @@
 
 import contextlib
 import functools
+import numbers
 import os
 import threading
 from collections.abc import Callable, Iterator
@@ -122,8 +123,9 @@ def _one_division(usual: Callable[..., Any]) -> Callable[..., Any]:
 
     @functools.wraps(usual)
     def divide(x: Tensor, other: Any) -> Any:
-        is_usual = not isinstance(other, int | float) or _private.are_function_modes_off()
-        return usual(x, other) if is_usual else torch.div(other, x)
+        if not isinstance(other, Tensor | numbers.Real) or _private.are_function_modes_off():
+            return usual(x, other)
+        return torch.div(other if isinstance(other, Tensor) else float(other), x)
 
     return divide
 
