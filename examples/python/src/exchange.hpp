@@ -83,9 +83,7 @@ class new_array {
 
   nb::object hand_over(const exchange_api& api) {
     array& a = owned_->values;
-    owned_->tensor = {a.data,  {nb::device::cpu::value, 0},
-                      a.rank,  a.type == dtype::float32 ? nb::dtype<float>() : nb::dtype<double>(),
-                      a.shape, a.strides};
+    owned_->tensor = {a.data, {nb::device::cpu::value, 0}, a.rank, dlpack_type(a.type), a.shape, a.strides};
     owned_->deleter = [](managed_tensor* self) { delete static_cast<owned*>(self); };
     void* object = nullptr;
     if (api.adopt(owned_.release(), &object) != 0) throw nb::python_error();
@@ -93,6 +91,12 @@ class new_array {
   }
 
  private:
+  static nb::dlpack::dtype dlpack_type(dtype type) {
+    using code = nb::dlpack::dtype_code;
+    return {static_cast<std::uint8_t>(type == dtype::bfloat16 ? code::Bfloat : code::Float),
+            static_cast<std::uint8_t>(8 * bytes_of(type)), 1};
+  }
+
   struct owned : managed_tensor {
     array values;
     aligned_bytes memory;

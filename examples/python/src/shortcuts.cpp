@@ -4,6 +4,7 @@
 #include "cpu_products.hpp"
 #include "exchange.hpp"
 #include "import.hpp"
+#include "inference_shortcuts.hpp"
 
 namespace binding {
 namespace {
@@ -18,6 +19,9 @@ enum class part : unsigned char {
   gru_rules,
   record,
   plain_types,
+  short_calls,
+  inference_context,
+  without_dispatch_modes,
   context
 };
 
@@ -50,7 +54,40 @@ class shortcut {
     return {};
   }
 
+  /// Likewise, for the calls of inference_shortcuts.hpp. `options` is null if there are none.
+  nb::object in_inference(nb::handle function, nb::handle options) const try {
+    PyObject* const kind = PyDict_GetItem(get(part::short_calls).ptr(), function.ptr());
+    if (kind == nullptr || items_of(args_).empty() || !are_arguments_plain()) return {};
+    const nb::object ctx = get(part::inference_context)();
+    if (ctx.is_none()) return {};
+    const auto call = static_cast<short_call>(PyLong_AsLong(kind));
+    if (call == short_call::exact) return by_pytorch(function, options);
+    const exchange_api* const api = type_of(arg(0)).api;
+    if (api == nullptr) return {};
+    return inference_shortcut(nb::cast<const sb::context&>(ctx), *api, items_of(args_), options).run(call);
+  } catch (const std::invalid_argument&) {
+    return {};
+  } catch (const type_error&) {
+    return {};
+  }
+
  private:
+  nb::object by_pytorch(nb::handle function, nb::handle options) const {
+    PyObject* value = nullptr;
+    for (Py_ssize_t place = 0; options.is_valid() && PyDict_Next(options.ptr(), &place, nullptr, &value) != 0;) {
+      if (!is_plain(value)) return {};
+    }
+    const nb::object guard = get(part::without_dispatch_modes)();
+    guard.attr("__enter__")();
+    const nb::object result = nb::steal(PyObject_Call(function.ptr(), args_.ptr(), options.ptr()));
+    {
+      const nb::error_scope kept;
+      guard.attr("__exit__")(nb::none(), nb::none(), nb::none());
+    }
+    if (!result.is_valid()) throw nb::python_error();
+    return result;
+  }
+
   nb::handle arg(Py_ssize_t i) const { return PyTuple_GET_ITEM(args_.ptr(), i); }
 
   /// A subclass of Tensor may be more than its storage.
@@ -109,13 +146,17 @@ class shortcut {
 
 /// Takes the mode, the function, the types, the arguments, and perhaps the keywords.
 PyObject* torch_function(PyObject* parts, PyObject* const* given, Py_ssize_t count) {
-  const bool is_plain =
-      (count == 4 || (count == 5 && PyObject_Not(given[4]) == 1)) && PyTuple_CheckExact(given[3]) != 0;
-  if (is_plain) {
-    if (PySet_Contains(part_of(parts, part::queries), given[1]) == 1) return PyObject_Call(given[1], given[3], nullptr);
+  if ((count == 4 || count == 5) && PyTuple_CheckExact(given[3]) != 0) {
+    PyObject* const options = count == 5 && PyObject_IsTrue(given[4]) == 1 ? given[4] : nullptr;
+    if (options == nullptr && PySet_Contains(part_of(parts, part::queries), given[1]) == 1)
+      return PyObject_Call(given[1], given[3], nullptr);
     if (PyErr_Occurred() != nullptr) return nullptr;
     try {
-      if (nb::object result = shortcut(parts, given[3])(given[1]); result.is_valid()) return result.release().ptr();
+      const shortcut ways(parts, given[3]);
+      nb::object result = options == nullptr ? ways(given[1]) : nb::object();
+      if (!result.is_valid() && (options == nullptr || PyDict_CheckExact(options) != 0))
+        result = ways.in_inference(given[1], options);
+      if (result.is_valid()) return result.release().ptr();
     } catch (std::exception& error) {
       return raise_in_python(error);
     }

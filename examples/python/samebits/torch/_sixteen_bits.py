@@ -1,14 +1,15 @@
 """The usual layers on 16-bit tensors, straight to the library. They have the bits of the table, which takes the rest."""
 
+from functools import partial
 from typing import Any
 
 from torch import Tensor
 
 from .. import _core
-from . import _attention, _frozen, _products
+from . import _arithmetic, _attention, _frozen, _products
 from ._autograd import is_tracked
 from ._handlers import Handler
-from ._kernels import context, product_method
+from ._kernels import apply, context, product_method
 
 
 def linear(input: Tensor, weight: Tensor, bias: Tensor | None = None, stored: Tensor | None = None) -> Any:
@@ -21,7 +22,9 @@ def linear(input: Tensor, weight: Tensor, bias: Tensor | None = None, stored: Te
         return NotImplemented
     out, method = input.new_empty((*lead, outputs)), product_method()
     held = (weight if stored is None else stored, bias)
-    if method == "blocked" and (packed := _frozen.packed_for(held, stored is None, lambda: _core.PackedLinear16(weight, bias))):
+    if method == "blocked" and (
+        packed := _frozen.packed_for(held, stored is None, lambda: _core.PackedLinear16(weight, bias))
+    ):
         packed(context(), input, out)
     else:
         _core.linear(context(), method, input, weight, bias, out)
@@ -36,10 +39,22 @@ def addmm(input: Tensor, *factors: Tensor, **options: Any) -> Any:
 
 def _attend(query: Tensor, *args: Any, **options: Any) -> Any:
     dropout = args[3] if len(args) > 3 else options.get("dropout_p", 0)
-    return _attention.attention_of_any_dtype(query, *args, **options) if dropout == 0 and len(args) > 1 else NotImplemented
+    return (
+        _attention.attention_of_any_dtype(query, *args, **options) if dropout == 0 and len(args) > 1 else NotImplemented
+    )
 
 
-_LAYERS: dict[Handler, Handler] = {_products.linear: linear, _products.addmm: addmm, _attention.attention: _attend}
+def _combine(name: str, a: Tensor, b: object) -> Any:
+    return apply(name, a, b) if isinstance(b, Tensor) and b.dtype is a.dtype and b.is_cpu else NotImplemented
+
+
+_LAYERS: dict[Handler, Handler] = {
+    _products.linear: linear,
+    _products.addmm: addmm,
+    _attention.attention: _attend,
+    _arithmetic.add: partial(_combine, "add"),
+    _arithmetic.mul: partial(_combine, "multiply"),
+}
 
 
 def run(handler: Handler, args: Any, options: dict[str, Any]) -> Any:

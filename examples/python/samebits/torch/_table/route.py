@@ -204,7 +204,11 @@ class Route:
         targets = [options[name] for name in self._outputs] or (args[:1] if self._plain is not self.operator else [])
         name, read = _key_of(self._plain), tensors_in(args, inputs)
         is_read_as_float = any(x.is_floating_point() for x in read)
-        dtype = widening.result_dtype(name, self._is_pointwise, read, (*args, *inputs.values())) if is_read_as_float else None
+        dtype = (
+            widening.result_dtype(name, self._is_pointwise, read, (*args, *inputs.values()))
+            if is_read_as_float
+            else None
+        )
         if dtype is None:
             self._refuse(" on these dtypes together")
             return pytorchs(self.operator, self.with_tensors(args), options)

@@ -16,7 +16,11 @@ from .registry import KERNELS
 
 def natively(name: str, args: Sequence[Any], options: dict[str, Any]) -> Any:
     """The library's products read 16-bit tensors where they lie. A copy of a weight would cost more than its product."""
-    if name in ("mm", "bmm") and args[0].dim() == args[1].dim() == len(name) and args[0].shape[:-2] == args[1].shape[:-2]:
+    if (
+        name in ("mm", "bmm")
+        and args[0].dim() == args[1].dim() == len(name)
+        and args[0].shape[:-2] == args[1].shape[:-2]
+    ):
         return product(*args) if args[0].shape[-1] == args[1].shape[-2] else NotImplemented
     if name == "addmm":
         return _sixteen_bits.addmm(*args, **options)
