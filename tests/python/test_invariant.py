@@ -86,8 +86,8 @@ X = torch.ones(2, 3, 4)
         ("polygamma", lambda: X.polygamma(3)),
         ("kaiser_window", lambda: torch.kaiser_window(5)),
         ("abs", lambda: X.cfloat().abs()),
-        ("float16", lambda: X.half() + 1),
-        ("bfloat16", lambda: F.linear(X.bfloat16(), X[0].bfloat16())),
+        ("float16", lambda: X.half().uniform_()),
+        ("bfloat16", lambda: X.bfloat16().normal_()),
         ("complex64", lambda: X.cfloat().sum()),
     ],
 )
@@ -115,8 +115,8 @@ def test_an_error_names_the_module_the_operator_the_line_and_the_cure():
 
     with pytest.raises(UnsupportedError, match=r"bessel_j0.*0\.1 \(Bessel\), at .*test_invariant.py:\d+\. Compute"):
         invariant_call(nn.Sequential(nn.Sequential(nn.Tanh(), Bessel())), X)
-    with pytest.raises(UnsupportedError, match=r"bfloat16, in the module Linear.*\.float\(\)"):
-        invariant_call(nn.Linear(4, 2).bfloat16(), X.bfloat16())
+    with pytest.raises(UnsupportedError, match=r"bfloat16, in the module BatchNorm1d.*\.float\(\)"):
+        invariant_call(nn.BatchNorm1d(4).bfloat16(), torch.ones(3, 4).bfloat16())
 
 
 def invariant_call(function, *args):

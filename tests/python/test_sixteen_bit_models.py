@@ -69,6 +69,14 @@ def test_every_way_gives_float32s_result_rounded_once(name, dtype):
             assert "attention" in name or found.stride() == plain.stride()
 
 
+@pytest.mark.parametrize("block", [invariant, enabled])
+def test_autocast_is_honoured(block):
+    x, w = torch.randn(3, 300), torch.randn(5, 300)
+    with block(), torch.autocast("cpu", torch.bfloat16):
+        found = F.linear(x, w, w[:, 0])
+    assert same(found, sb.linear(x.bfloat16(), w.bfloat16(), w[:, 0].bfloat16()))
+
+
 def test_what_cannot_be_promised_in_16_bits_is_refused():
     layer, x = torch.nn.Linear(3, 2).bfloat16(), torch.ones(4, 3, dtype=torch.bfloat16)
     norm = torch.nn.BatchNorm1d(3).bfloat16()

@@ -135,7 +135,7 @@ HALF = np.ones((2, 2), np.float16)
     [
         ("b has the dtype float64, but a has float16", lambda: sb.add(HALF, np.ones(2))),
         ("weight has the dtype float16, but x has float64", lambda: sb.linear(np.ones(2), HALF)),
-        ("q has the dtype float16, but must be of float32 or float64", lambda: sb.attention(HALF, HALF, HALF)),
+        ("q has the dtype float16, but must be of float32 or", lambda: sb.attention_backward(HALF, HALF, HALF, HALF)),
         ("x has the dtype bfloat16, but must be of float32", lambda: sb.mean(torch.ones(2, dtype=torch.bfloat16))),
         ("x has the dtype >f2", lambda: sb.exp(HALF.astype(">f2"))),
         ("x has the dtype float8_e4m3fn", lambda: sb.exp(HALF.astype(ml_dtypes.float8_e4m3fn))),

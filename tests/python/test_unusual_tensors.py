@@ -89,7 +89,6 @@ CALLS = {
     "an out of another shape": lambda: torch.addcmul(X, X, X, out=torch.empty(0, dtype=torch.float64)),
 }
 REFUSED = {
-    "autocast": lambda: under(torch.autocast("cpu", torch.bfloat16), lambda: F.linear(X, W, None)),
     "a sparse tensor": lambda: (X.relu().to_sparse() @ W.T, (X.relu().to_sparse_csr() * 2).to_dense()),
     "oneDNN's layout": lambda: X.to_mkldnn().tanh().to_dense(),
     "a nested tensor": lambda: F.linear(torch.nested.nested_tensor([X, X[:2]]), W, W[:, 0].clone()).to_padded_tensor(0),

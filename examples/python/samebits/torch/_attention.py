@@ -1,5 +1,6 @@
 """Scaled dot-product attention."""
 
+import functools
 import math
 from typing import Any
 
@@ -121,7 +122,7 @@ def attention_of_any_dtype(
     *lead, queries, _ = q.shape
     k_lead, v_lead = ([*x.shape[:-3], lead[-1]] if is_grouped else [*x.shape[:-2]] for x in (k, v))
     if not lead == k_lead == v_lead:
-        lead = [*broadcast_shapes(broadcast_shapes(lead, k_lead), v_lead)]
+        lead = [*functools.reduce(broadcast_shapes, map(torch.Size, (lead, k_lead, v_lead)))]
     shape = (*lead, queries, v.shape[-1])
     # With the heads of a token side by side if the query has them so, as the next layer will want them.
     is_merged = len(shape) == 4 and q.dim() == 4 and q.stride(1) < q.stride(2)

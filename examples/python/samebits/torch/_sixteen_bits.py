@@ -1,4 +1,4 @@
-"""The usual layers on 16-bit tensors, straight to the library. They have the bits of the table, which takes the rest."""
+"""The usual layers on 16-bit tensors, straight to the library, with the bits of the table."""
 
 from functools import partial
 from typing import Any

@@ -15,7 +15,7 @@ from .registry import KERNELS
 
 
 def natively(name: str, args: Sequence[Any], options: dict[str, Any]) -> Any:
-    """The library's products read 16-bit tensors where they lie. A copy of a weight would cost more than its product."""
+    """The library's products read 16-bit tensors where they lie. Copying a weight would cost more."""
     if (
         name in ("mm", "bmm")
         and args[0].dim() == args[1].dim() == len(name)
