@@ -10,8 +10,11 @@ from torch.nn.functional import scaled_dot_product_attention as theirs
 import samebits as sb
 
 
-def operands(heads: int, key_heads: int, queries: int, keys: int, width: int) -> list[torch.Tensor]:
-    return [torch.randn(1, *shape, width) for shape in ((heads, queries), (key_heads, keys), (key_heads, keys))]
+def operands(
+    heads: int, key_heads: int, queries: int, keys: int, width: int
+) -> tuple[torch.Tensor, torch.Tensor, torch.Tensor]:
+    k, v = torch.randn(2, 1, key_heads, keys, width)
+    return torch.randn(1, heads, queries, width), k, v
 
 
 def decoding() -> Iterator[Row]:

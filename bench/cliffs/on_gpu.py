@@ -18,7 +18,8 @@ def cases() -> Iterator[tuple[str, Call, Call]]:
     x, y = torch.randn(2, 8192, 8192, device="cuda")
     yield "add of 2^26 floats", partial(sb.add, x, y), partial(torch.add, x, y)
     yield "add of a row to 8192 x 8192", partial(sb.add, x, y[0]), partial(torch.add, x, y[0])
-    for name, rival in [("exp", torch.exp), ("tanh", torch.tanh), ("gelu", functional.gelu)]:
+    for name in ("exp", "tanh", "gelu"):
+        rival = getattr(functional if name == "gelu" else torch, name)
         yield f"{name} of 2^26 floats", partial(getattr(sb, name), x), partial(rival, x)
     for width in (128, 1024, 32768):
         rows, of = x.view(-1, width), f"{x.numel() // width} x {width}"

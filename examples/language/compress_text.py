@@ -119,7 +119,7 @@ def encode(model: Model, data: bytes, isa: str) -> bytes:
             for symbol in some:
                 coder.encode(symbol, distribution(chances))
                 chances = next(later) if symbol < model.vocabulary else chances
-    body = (
+    body: bytes = (
         MAGIC + HEADER.pack(model.digest, check_of(data), len(symbols)) + coder.get_compressed().astype("<u4").tobytes()
     )
     return body + check_of(body)[:4]

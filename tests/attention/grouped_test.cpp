@@ -1,4 +1,6 @@
 #include <samebits/attention.hpp>
+#include <samebits/convert.hpp>
+#include <samebits/digest.hpp>
 #include <thread>
 
 #include "attention/grouped_case.hpp"
