@@ -54,7 +54,7 @@ class DispatchMode(TorchDispatchMode):
 
 def are_calls_rewritten(own_modes: int) -> bool:
     """Whether autocast, a transform, a tracer or a dispatch mode other than samebits's own has a say in each call."""
-    return (  # type: ignore[no-any-return]
+    return (
         dispatch_mode_count() != own_modes
         or _is_autocast_on()
         or are_transforms_on()
