@@ -33,7 +33,7 @@ class llama {
     const sb::io::safetensors file(folder);
     std::set<std::string> unread;
     for (const std::string& name : file.names()) unread.insert(name);
-    const auto checked = [&](const std::string& name, const std::vector<index_t>& shape) -> const std::string& {
+    const auto checked = [&](const std::string& name, const std::vector<index_t>& shape) {
       if (file.shape(name) != shape) throw std::invalid_argument(name + " has another shape than config.json gives it");
       unread.erase(name);
       return name;
@@ -53,8 +53,8 @@ class llama {
     };
 
     // The largest go first, while there is room for their unpacked copies.
-    embeddings.emplace(matrix("model.embed_tokens", s.vocabulary, s.width).matrix());
-    head = s.ties_embeddings ? *embeddings : sb::linear<weight>(matrix("lm_head", s.vocabulary, s.width).matrix());
+    embeddings = sb::linear<weight>(matrix("model.embed_tokens", s.vocabulary, s.width).matrix());
+    head = s.ties_embeddings ? embeddings : sb::linear<weight>(matrix("lm_head", s.vocabulary, s.width).matrix());
     const index_t queries = s.heads * s.head_width;
     const index_t keys = s.key_heads * s.head_width;
     for (index_t i = 0; i < s.layers; ++i) {
@@ -77,8 +77,8 @@ class llama {
   const llama_settings settings;
   std::vector<layer> layers;
   /// Where they are tied, the two share their memory.
-  std::optional<sb::linear<weight>> embeddings;
-  std::optional<sb::linear<weight>> head;
+  sb::linear<weight> embeddings{sb::matrix_view<const weight>()};
+  sb::linear<weight> head = embeddings;
   sb::io::array<float> last_norm{std::vector<index_t>{0}};
   std::vector<float> frequencies;
 };
@@ -87,7 +87,7 @@ class llama {
 template <class Stored = float>
 class decoder {
  public:
-  decoder(const llama& model, sb::context ctx, index_t batch, index_t capacity) : model_(model), ctx_(std::move(ctx)) {
+  decoder(const llama& model, const sb::context& ctx, index_t batch, index_t capacity) : model_(model), ctx_(ctx) {
     const llama_settings& s = model.settings;
     if (capacity > s.most_tokens) {
       throw std::invalid_argument("the text needs " + std::to_string(capacity) + " tokens, but the model takes " +
@@ -112,7 +112,7 @@ class decoder {
         throw std::invalid_argument("token " + std::to_string(token) + " is out of range: the vocabulary has " +
                                     std::to_string(s.vocabulary));
       }
-      model_.embeddings->copy_row(token, x.row(i++));
+      model_.embeddings.copy_row(token, x.row(i++));
     }
     positions_.clear();
     for (index_t text = 0; const index_t count : counts) {
@@ -124,7 +124,7 @@ class decoder {
       add_inner(model_.layers[i], x);
     }
     const auto logits = rows_in(logits_, wanted, s.vocabulary);
-    (*model_.head)(ctx_, normalized(x.slice_rows(x.rows() - wanted, wanted), model_.last_norm), logits);
+    model_.head(ctx_, normalized(x.slice_rows(x.rows() - wanted, wanted), model_.last_norm), logits);
     return logits;
   }
 

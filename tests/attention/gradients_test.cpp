@@ -52,6 +52,7 @@ std::array<std::vector<T>, 3> gradients_of(const test::grouped_case<T>& all, con
   }
   const auto over_group = [&](const std::vector<T>& each, index_t width) {
     std::vector<T> sums;
+    sums.reserve(each.size());
     for (index_t i = 0; i < c.keys * all.key_heads * width; ++i)
       sums.push_back(
           sb::sum(sb::strided(each.data() + i / width * group * width + i % width, group, width), sb::exact));

@@ -26,7 +26,8 @@ TEMPLATE_TEST_CASE("rotary embeddings equal the contract's formula", "[kernels]"
           1 / reference::quickly(reference::function_of_two::pow, T{100000},
                                  static_cast<T>(2 * i) / static_cast<T>(2 * pairs));
       for (index_t head = 0; head < tokens * heads; ++head) {
-        const T angle = static_cast<T>(positions.data()[head / heads]) * frequency;
+        const index_t position = positions.data()[head / heads];
+        const T angle = static_cast<T>(position) * frequency;
         const T c = reference::quickly(reference::function::cos, angle);
         const T s = backward ? -reference::quickly(reference::function::sin, angle)
                              : reference::quickly(reference::function::sin, angle);

@@ -66,12 +66,13 @@ TEMPLATE_TEST_CASE("statistics of all rows at once have the bits of each row alo
     const auto under = [&](auto method) {
       auto found = filled<T>(3 * rows);
       mirror on(six_processors);
-      auto q = sb::detail::gpu_access::queue("statistics", on.ctx);
       const sb::matrix_view<const T> values = on(x.matrix());
       const auto out = on(sb::col_major(found.data(), 3, rows));
-      device::find_means(q, method, values, out.row(0));
-      device::find_variances(q, method, values, 1, out.row(1));
-      device::find_norms(q, method, values, out.row(2));
+      sb::gpu::mean(on.ctx, values, 1, out.row(0), method);
+      sb::gpu::variance(on.ctx, sb::transposed(values), 0, out.row(1), method, {.correction = 1});
+      sb::gpu::norm2(on.ctx, values, -1, out.row(2), method);
+      CHECK_REFUSED(sb::gpu::mean(on.ctx, values, 2, out.row(0), method), "axis is 2, but x has two axes");
+      CHECK_REFUSED(sb::gpu::norm2(on.ctx, values, 0, out.row(0), method), "one for each line");
       on.fetch();
       std::vector<T> expected;
       for (index_t i = 0; i < rows; ++i) {

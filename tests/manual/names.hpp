@@ -75,6 +75,11 @@ extern Eigen::VectorXf x, y;
 }  // namespace section_eigen
 }  // namespace page_weights
 
+namespace page_language {
+extern std::vector<int> counts, positions;
+extern std::vector<float> frequencies;
+}  // namespace page_language
+
 namespace page_cuda {
 extern cudaStream_t stream;
 extern sb::gru_weights<float> weights;

@@ -84,24 +84,19 @@ class gpu_calls : public common_calls<sb::gpu::context> {
   template <class T>
   void reduce_rows(std::string_view name, std::string_view method, sb::matrix_view<const T> x,
                    sb::matrix_view<const T> y, index_t correction, sb::vector_view<T> out) const {
-    namespace device = sb::detail::device;
-    if (name == "dot" && method == "blocked") {
-      for (index_t i = 0; i < x.rows(); ++i) dot(ctx_, x.row(i), y.row(i), &out[i], sb::blocked);
-      return;
-    }
-    if (name == "variance") sb::detail::check_variance_options({correction});
-    const std::string call(name);
-    device::queue q = sb::detail::gpu_access::queue(call.c_str(), ctx_);
-    q.require_on_device("x", x);
-    q.require_on_device("y", y);
-    q.require_on_device("out", out);
-    with_sum_method(method, [&](auto how) {
-      if (name == "dot") return sum_lines(q, how, device::product_source<T>{x, y, true}, {out});
-      if (name == "mean") return find_means(q, how, x, out);
-      if (name == "variance") return find_variances(q, how, x, correction, out);
-      if (name == "norm2") return find_norms(q, how, x, out);
+    const auto reduce_by = [&]<class Method>(Method how) {
+      if (name == "dot") {
+        for (index_t i = 0; i < x.rows(); ++i) dot(ctx_, x.row(i), y.row(i), &out[i], how);
+        return;
+      }
+      if constexpr (!std::same_as<Method, sb::blocked_t>) {
+        if (name == "mean") return mean(ctx_, x, 1, out, how);
+        if (name == "variance") return variance(ctx_, x, 1, out, how, sb::variance_options{correction});
+        if (name == "norm2") return norm2(ctx_, x, 1, out, how);
+      }
       refuse_choice("name", name, "a reduction");
-    });
+    };
+    name == "dot" && method == "blocked" ? reduce_by(sb::blocked) : with_sum_method(method, reduce_by);
   }
 
   static void require_last_axis(const array& x, unsigned axes) {

@@ -29,6 +29,21 @@ void sum_rows(const char* call, const gpu::context& ctx, Method method, const ma
   sum_lines(q, method, value_source<T>{transposes ? transposed(a) : a}, {out});
 }
 
+/// The lines of `x` along `axis`, as rows, once `x` and `out` have passed their checks.
+template <class T>
+matrix_view<const T> checked_lines(const queue& q, const char* name, const matrix_view<const T>& x, index_t axis,
+                                   const vector_view<T>& out) {
+  if (axis < -2 || axis > 1) refuse(q.call(), "axis is %" PRId64 ", but %s has two axes", axis, name);
+  const matrix_view<const T> lines = axis % 2 == 0 ? transposed(x) : x;
+  const argument in(q.call(), name, x);
+  const argument results(q.call(), "out", out);
+  results.require_size(lines.rows(), "one for each line");
+  results.require_apart(in);
+  q.require_on_device(in);
+  q.require_on_device(results);
+  return lines;
+}
+
 }  // namespace samebits::detail::inline SAMEBITS_BUILD::device
 
 namespace samebits::gpu {
@@ -92,6 +107,31 @@ template <detail::real T, detail::sum_method Method = pairwise_t>
 SAMEBITS_PER_BUILD void norm2(const context& ctx, detail::vector_in<T> x, T* result, Method method = pairwise) {
   auto q = detail::device::queue_for_total("norm2", ctx, x, result);
   detail::device::find_norms<Method, T>(q, method, detail::as_row(x), {result, 1, 1});
+}
+
+// Along one axis of a matrix, for all its lines at once.
+
+template <detail::real T, detail::sum_method Method = pairwise_t>
+SAMEBITS_PER_BUILD void mean(const context& ctx, detail::matrix_in<T> x, detail::any_index axis, vector_view<T> out,
+                             Method method = pairwise) {
+  auto q = detail::gpu_access::queue("mean", ctx);
+  detail::device::find_means(q, method, detail::device::checked_lines(q, "x", x, axis, out), out);
+}
+
+template <detail::real T, detail::sum_method Method = pairwise_t>
+SAMEBITS_PER_BUILD void variance(const context& ctx, detail::matrix_in<T> x, detail::any_index axis, vector_view<T> out,
+                                 Method method = pairwise, variance_options options = {}) {
+  detail::check_variance_options(options);
+  auto q = detail::gpu_access::queue("variance", ctx);
+  detail::device::find_variances(q, method, detail::device::checked_lines(q, "x", x, axis, out), options.correction,
+                                 out);
+}
+
+template <detail::real T, detail::sum_method Method = pairwise_t>
+SAMEBITS_PER_BUILD void norm2(const context& ctx, detail::matrix_in<T> x, detail::any_index axis, vector_view<T> out,
+                              Method method = pairwise) {
+  auto q = detail::gpu_access::queue("norm2", ctx);
+  detail::device::find_norms(q, method, detail::device::checked_lines(q, "x", x, axis, out), out);
 }
 
 SAMEBITS_REFUSE_MIXED_TYPES(sum)

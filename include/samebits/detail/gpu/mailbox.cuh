@@ -38,8 +38,7 @@ class mailbox {
       for (int i = 0; i < in_flight; ++i) {
         const auto half = static_cast<unsigned>(found[i]);
         const int place = first + i * block_threads();
-        if (place < count_)
-          __builtin_memcpy(static_cast<unsigned*>(static_cast<void*>(to)) + place, &half, sizeof half);
+        if (place < count_) __builtin_memcpy(reinterpret_cast<unsigned*>(to) + place, &half, sizeof half);
       }
     }
     ++delivery_;

@@ -14,7 +14,7 @@ class resident_plan {
  public:
   /// Calls `visit` with each plan that fits the device.
   template <class Visit>
-  static void for_each(const device_limits& limits, const layer_sizes& sizes, Visit visit) {
+  static void for_each(const device_limits& limits, const layer_sizes& sizes, const Visit& visit) {
     const index_t all_units = round_up(sizes.hidden, packet_size<T>);
     for (index_t doubling = packet_size<T>; doubling < 2 * all_units && doubling <= most_threads; doubling *= 2) {
       const index_t units = least(doubling, all_units);
