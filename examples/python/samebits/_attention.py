@@ -6,6 +6,7 @@ from ._arrays import (
     as_array,
     broadcast_shape,
     default_context,
+    is_tensor,
     optional_array,
     promoted_result,
     require_axes,
@@ -15,6 +16,9 @@ from ._core import Context
 
 
 def _operands(q: Array, k: Array, v: Array) -> tuple[Array, Array, Array]:
+    # A short call would notice three more frames.
+    if type(q) is type(k) is type(v) and is_tensor(q) and min(q.ndim, k.ndim, v.ndim) >= 2:
+        return q, k, v
     q, k, v = as_array("q", q), as_array("k", k), as_array("v", v)
     for name, each in (("q", q), ("k", k), ("v", v)):
         require_axes(name, each, 2)
