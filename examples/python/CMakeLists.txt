@@ -15,7 +15,7 @@ find_package(nanobind CONFIG REQUIRED)
 
 nanobind_add_module(samebits_python NB_SUPPRESS_WARNINGS NOMINSIZE src/aligned_copies.cpp src/cpu_calls.cpp
                     src/cpu_products.cpp src/forward.cpp src/import.cpp src/module.cpp src/numpy_arrays.cpp src/random.cpp
-                    src/shortcuts.cpp src/small_calls.cpp src/training.cpp
+                    src/shortcuts.cpp src/small_calls.cpp src/training.cpp src/accumulator.cpp
                     src/calls/convolution.cpp src/calls/factorizations.cpp src/calls/images.cpp src/calls/lstm.cpp
                     src/calls/scans.cpp src/calls/sorting.cpp)
 set_target_properties(samebits_python PROPERTIES OUTPUT_NAME _core UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0

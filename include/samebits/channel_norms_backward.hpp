@@ -14,6 +14,19 @@
 
 namespace samebits {
 
+/// A batch that several processes hold between them, over a transport of yours. All of them make the call, and get the
+/// bits of one call on all the samples. interop/mpi.hpp has these calls for MPI.
+template <class Merge>
+struct shared_batch {
+  /// Of each channel, in all the processes: the samples times the positions.
+  index_t values;
+  /// `merge(accumulator)` makes an exact gradient_accumulator the merger of those of all the processes.
+  Merge merge;
+};
+
+template <class Merge>
+shared_batch(index_t, Merge) -> shared_batch<Merge>;
+
 namespace detail::inline SAMEBITS_BUILD {
 
 /// Those who hold a batch between them. interop/mpi.hpp has another kind, with the same members.
@@ -28,6 +41,27 @@ struct whole_batch {
   template <class T>
   void merge(gradient_accumulator<T>& /*sums*/) const {}
   static index_t total(index_t count) { return count; }
+};
+
+template <class Merge>
+struct holders_of_shared_batch : whole_batch {
+  template <class T>
+  holders_of_shared_batch(const char* call, const context& given, const tensor_view<const T>& x,
+                          const shared_batch<Merge>& batch)
+      : whole_batch{given}, shared(batch) {
+    if (x.rank() >= 2 && batch.values < values_of_channel(x)) {
+      refuse(call, "the shared batch has %" PRId64 " values of each channel, but X alone has %" PRId64, batch.values,
+             values_of_channel(x));
+    }
+  }
+
+  template <class T>
+  void merge(gradient_accumulator<T>& sums) const {
+    shared.merge(sums);
+  }
+  index_t total(index_t /*count*/) const { return shared.values; }
+
+  const shared_batch<Merge>& shared;
 };
 
 inline void check_training_rank(const tensor_argument& x) {
@@ -70,9 +104,9 @@ gradient_accumulator<T> sums_and_products(const context& ctx, const tensor_view<
 /// Each element over `count`, rounded once.
 template <class T>
 void round_means(gradient_accumulator<T>& sums, index_t count, std::vector<T>& means) {
-  const long_sum<T>* const held = gradient_access::exact_sums(sums).with_room_for(0);
-  for (std::size_t i = 0; i < means.size(); ++i)
-    means[i] = count == 0 ? from_bits<T>(format<T>::nan) : rounded(held[i], count);
+  const limb_tiles<T>& held = gradient_access::exact_sums(sums).tiles();
+  for (index_t i = 0; i < std::ssize(means); ++i)
+    means.data()[i] = count == 0 ? from_bits<T>(format<T>::nan) : rounded(held.sum_of(i), count);
 }
 
 template <class T, class Holders>
@@ -180,6 +214,15 @@ SAMEBITS_PER_BUILD void batch_statistics(const tensor_view<X>& x, std::type_iden
   samebits::batch_statistics(context(), x, mean, variance);
 }
 
+template <class X, class Merge, class T = std::remove_const_t<X>>
+SAMEBITS_PER_BUILD void batch_statistics(const context& ctx, const shared_batch<Merge>& batch, const tensor_view<X>& x,
+                                         std::type_identity_t<vector_view<T>> mean,
+                                         std::type_identity_t<vector_view<T>> variance) {
+  const char* const call = "batch_statistics";
+  const tensor_view<const T> in = x;
+  detail::batch_statistics_of<T>(call, detail::holders_of_shared_batch<Merge>(call, ctx, in, batch), in, mean, variance);
+}
+
 /// For a `batch_norm` whose mean and variance are the `batch_statistics` of X.
 template <detail::real T>
 SAMEBITS_PER_BUILD void batch_norm_backward(const context& ctx, const detail::tensor_in<T>& x,
@@ -195,6 +238,18 @@ SAMEBITS_PER_BUILD void batch_norm_backward(const detail::tensor_in<T>& x,
                                             const detail::tensor_in<T>& dy, const tensor_view<T>& dx,
                                             std::type_identity_t<layer_gradients<T>> to = {}) {
   samebits::batch_norm_backward(context(), x, parameters, dy, dx, to);
+}
+
+/// The accumulators get this process's terms.
+template <detail::real T, class Merge>
+SAMEBITS_PER_BUILD void batch_norm_backward(const context& ctx, const shared_batch<Merge>& batch,
+                                            const detail::tensor_in<T>& x,
+                                            const std::type_identity_t<batch_norm_parameters<T>>& parameters,
+                                            const detail::tensor_in<T>& dy, const tensor_view<T>& dx,
+                                            std::type_identity_t<layer_gradients<T>> to = {}) {
+  const char* const call = "batch_norm_backward";
+  detail::batch_norm_backward_of<T>(call, detail::holders_of_shared_batch<Merge>(call, ctx, x, batch), x, parameters,
+                                    dy, dx, to);
 }
 
 /// For a `batch_norm` whose mean and variance are constants. A sample's dX depends on that sample alone.

@@ -20,14 +20,21 @@ struct ordered {
   detail::any_index group = 16;
 };
 
+/// The samples [first, end) of the global batch.
+struct sample_range {
+  index_t first;
+  index_t end;
+};
+
 struct accumulate_options {
   /// The place in the global batch of the call's first sample. An exact accumulator does not need it.
   detail::any_index first_sample = 0;
 };
 
-/// Starts at zero. Under `exact` it holds the real sum of the unrounded products, in 184 bytes for each float and 1096
-/// for each double. Under `ordered` it holds a copy of the gradient for each unfinished level of a tree over the
-/// groups.
+/// Starts at zero. Under `exact` it holds the real sum of the unrounded products, and stores only the limbs that are in
+/// use: 8.5 bytes an element for each 48 bits that 64 neighbours span, and nothing for those without terms. If memory
+/// runs out in a call that adds, it has lost terms: each call then throws memory_error, until `clear`. Under `ordered`
+/// it holds a copy of the gradient for each unfinished level of a tree over the groups, or of the rows in use.
 ///
 /// In the calls, dy and x are matrices with a row for each sample, or sequence views.
 template <detail::real T>
@@ -50,6 +57,11 @@ class gradient_accumulator {
   /// A batch may be split at multiples of this, which suits `shard_of`.
   SAMEBITS_PER_BUILD index_t group() const {
     return std::visit([](const auto& sums) { return sums.group(); }, sums_);
+  }
+
+  /// The memory that it holds. `clear` keeps about as much as was in use, for the next step.
+  SAMEBITS_PER_BUILD index_t bytes() const {
+    return std::visit([](const auto& sums) { return sums.bytes(); }, sums_);
   }
 
   /// G[i, j] += dy[i] * x[j], as for a linear layer's weight.
@@ -104,10 +116,20 @@ class gradient_accumulator {
     std::visit([&]<class Sums>(Sums& sums) { sums.merge(call, std::get<Sums>(other.sums_)); }, sums_);
   }
 
+  /// Adds element `e` of `other` to element `places[e]`, as for the gradient of a view. Both must be exact.
+  SAMEBITS_PER_BUILD void merge(const gradient_accumulator& other, integers_view places) {
+    const char* const call = "gradient_accumulator::merge";
+    if (!is_exact() || !other.is_exact()) detail::refuse(call, "only exact accumulators merge at places");
+    if (this == &other) return merge(gradient_accumulator(other), places);
+    detail::require_one_for_each(call, "places", places, other.rows() * other.cols(), "element of the other");
+    detail::require_from_zero_to(call, "places", places, rows() * cols() - 1, "the last element");
+    checked_tiles(call).merge(call, std::get<detail::exact_gradient<T>>(other.sums_).tiles(), places);
+  }
+
   /// `out` has the accumulator's shape, or is a range or vector view of as many elements. An ordered accumulator must
   /// hold the samples from 0 on without a gap.
   template <detail::writable Out>
-  SAMEBITS_PER_BUILD void round_to(Out&& out) const {
+  SAMEBITS_PER_BUILD void round_to(const context& ctx, Out&& out) const {
     const char* const call = "gradient_accumulator::round_to";
     const auto view = detail::view_of(out);
     const detail::argument checked(call, "out", view);
@@ -120,38 +142,90 @@ class gradient_accumulator {
       checked.require_shape(rows(), cols(), "the accumulator's shape");
       matrix = view;
     }
-    std::visit([&](const auto& sums) { sums.round_to(call, matrix); }, sums_);
+    std::visit([&](const auto& sums) { sums.round_to(call, ctx, matrix); }, sums_);
+  }
+  template <detail::writable Out>
+  SAMEBITS_PER_BUILD void round_to(Out&& out) const {
+    round_to(context(), out);
   }
 
   SAMEBITS_PER_BUILD void clear() {
     std::visit([](auto& sums) { sums.clear(); }, sums_);
   }
 
-  // To merge exact accumulators over any transport: unite their `used_limbs`, add their `copy_limbs` of that range as
-  // integers, and give the totals to `set_limbs`. That holds for up to 2^29 of them, within one release.
+  // To merge exact accumulators over any transport: take the greatest of their `used_windows` byte by byte, add their
+  // `copy_windows` of that as integers, and give the totals to `set_windows`. That holds for up to 4096 of them, within
+  // one release, and moves only the limbs in use.
+
+  SAMEBITS_PER_BUILD std::vector<std::uint8_t> used_windows() {
+    const char* const call = "gradient_accumulator::used_windows";
+    return detail::limb_windows<T>::of(call, checked_tiles(call));
+  }
+
+  /// The integers that `copy_windows` writes.
+  SAMEBITS_PER_BUILD index_t size_of_windows(vector_view<const std::uint8_t> windows) {
+    const char* const call = "gradient_accumulator::size_of_windows";
+    return detail::limb_windows<T>(call, checked_tiles(call), windows).size();
+  }
+
+  /// It also finds the memory that `set_windows` will need.
+  SAMEBITS_PER_BUILD void copy_windows(vector_view<const std::uint8_t> windows, vector_view<std::int64_t> out) {
+    const char* const call = "gradient_accumulator::copy_windows";
+    const detail::limb_windows<T> all(call, checked_tiles(call), windows);
+    require_contiguous<std::int64_t>(call, "out", out, all.size(), "size_of_windows");
+    all.read(checked_tiles(call), out.data());
+  }
+
+  SAMEBITS_PER_BUILD void set_windows(vector_view<const std::uint8_t> windows, vector_view<const std::int64_t> totals) {
+    const char* const call = "gradient_accumulator::set_windows";
+    const detail::limb_windows<T> all(call, checked_tiles(call), windows);
+    require_contiguous<std::int64_t>(call, "totals", totals, all.size(), "size_of_windows");
+    all.write(checked_tiles(call), totals.data());
+  }
+
+  // The same with one range of limbs for all the elements, which is slower and larger: unite their `used_limbs`, add
+  // their `copy_limbs` of that range, and give the totals to `set_limbs`. That holds for up to 2^29 of them.
 
   SAMEBITS_PER_BUILD limb_range used_limbs() {
-    const auto sums = checked_sums("gradient_accumulator::used_limbs", {0, 0});
-    return detail::used_limbs(sums, rows() * cols());
+    return detail::used_limbs(checked_tiles("gradient_accumulator::used_limbs"));
   }
 
   SAMEBITS_PER_BUILD std::vector<std::int64_t> copy_limbs(limb_range range) {
-    const auto sums = checked_sums("gradient_accumulator::copy_limbs", range);
+    const auto& tiles = checked_tiles("gradient_accumulator::copy_limbs", range);
     const limb_range used = used_limbs();
     if (used.size() > 0 && (used.first < range.first || used.end > range.end))
       detail::refuse("gradient_accumulator::copy_limbs", "the range leaves out limbs that are in use");
     std::vector<std::int64_t> all(static_cast<std::size_t>(rows() * cols() * range.size()));
-    detail::read_limbs(sums, rows() * cols(), range, all.data());
+    detail::read_limbs(tiles, rows() * cols(), range, all.data());
     return all;
   }
 
   SAMEBITS_PER_BUILD void set_limbs(limb_range range, vector_view<const std::int64_t> totals) {
     const char* const call = "gradient_accumulator::set_limbs";
-    const auto sums = checked_sums(call, range);
-    const detail::argument checked(call, "totals", totals);
-    checked.require_size(rows() * cols() * range.size(), "the range's size for each element");
-    if (totals.step() != 1) checked.refuse_alone("it must be contiguous");
-    detail::write_limbs(sums, rows() * cols(), range, totals.data());
+    auto& tiles = checked_tiles(call, range);
+    require_contiguous<std::int64_t>(call, "totals", totals, rows() * cols() * range.size(), "the range's size for each element");
+    tiles = detail::tiles_of_limbs<T>(call, rows() * cols(), range, totals.data());
+  }
+
+  // To merge ordered accumulators over any transport: send the `copy_part` of each of their `parts`, and give them all
+  // to `add_part` of one that is empty.
+
+  SAMEBITS_PER_BUILD std::vector<sample_range> parts() {
+    std::vector<sample_range> all;
+    for (const auto& held : checked_tree("gradient_accumulator::parts").subtrees()) all.push_back({held.first, held.end});
+    return all;
+  }
+
+  SAMEBITS_PER_BUILD void copy_part(sample_range part, vector_view<T> out) {
+    const char* const call = "gradient_accumulator::copy_part";
+    require_contiguous<T>(call, "out", out, rows() * cols(), "the accumulator's size");
+    checked_tree(call).copy_subtree(call, part.first, part.end, out.data());
+  }
+
+  SAMEBITS_PER_BUILD void add_part(sample_range part, vector_view<const T> values) {
+    const char* const call = "gradient_accumulator::add_part";
+    require_contiguous<T>(call, "values", values, rows() * cols(), "the accumulator's size");
+    checked_tree(call).add_subtree(call, part.first, part.end, values.data());
   }
 
  private:
@@ -160,7 +234,21 @@ class gradient_accumulator {
   template <class Dy, class X>
   SAMEBITS_PER_BUILD void add(const context& ctx, const char* call, detail::term_kind kind, const Dy& dy, const X& x,
                               const integers_view& indices, accumulate_options options);
-  SAMEBITS_PER_BUILD detail::long_sum<T>* checked_sums(const char* call, limb_range range);
+  SAMEBITS_PER_BUILD detail::limb_tiles<T>& checked_tiles(const char* call, limb_range range = {0, 0});
+
+  SAMEBITS_PER_BUILD detail::ordered_gradient<T>& checked_tree(const char* call) {
+    if (is_exact()) detail::refuse(call, "an exact accumulator has no parts");
+    return std::get<detail::ordered_gradient<T>>(sums_);
+  }
+
+  template <class Value>
+  SAMEBITS_PER_BUILD static void require_contiguous(const char* call, const char* name,
+                                                    const vector_view<const Value>& given, index_t size,
+                                                    const char* reason) {
+    const detail::argument checked(call, name, given);
+    checked.require_size(size, reason);
+    if (given.step() != 1) checked.refuse_alone("it must be contiguous");
+  }
 
   std::variant<detail::exact_gradient<T>, detail::ordered_gradient<T>> sums_;
 };
@@ -268,11 +356,13 @@ void gradient_accumulator<T>::add(const context& ctx, const char* call, detail::
 }
 
 template <detail::real T>
-detail::long_sum<T>* gradient_accumulator<T>::checked_sums(const char* call, limb_range range) {
+detail::limb_tiles<T>& gradient_accumulator<T>::checked_tiles(const char* call, limb_range range) {
   if (!is_exact()) detail::refuse(call, "an ordered accumulator has no limbs");
   if (range.first < 0 || range.end > detail::long_sum<T>::limbs)
     detail::refuse(call, "the range reaches past an element's limbs");
-  return std::get<detail::exact_gradient<T>>(sums_).open_limbs();
+  detail::limb_tiles<T>& tiles = std::get<detail::exact_gradient<T>>(sums_).tiles();
+  tiles.require_whole(call);
+  return tiles;
 }
 
 }  // namespace samebits

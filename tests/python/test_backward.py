@@ -2,7 +2,6 @@
 
 import copy
 import io
-import warnings
 from fractions import Fraction
 
 import pytest
@@ -157,7 +156,8 @@ def test_a_frozen_model_can_still_be_trained_and_watched():
     layer.register_full_backward_hook(lambda *given: seen.append(given))
     with invariant():
         layer(X.clone().requires_grad_()).sum().backward()
-    torch.optim.Adam(layer.parameters(), fused=True).step()
+    with pytest.warns(PatternWarning, match="PyTorch's own kernels"):
+        torch.optim.Adam(layer.parameters(), fused=True).step()
     with invariant():
         assert bits(layer(X)) == bits(sb.linear(X, layer.weight, layer.bias))
     assert len(seen) == 1
@@ -180,29 +180,14 @@ X = torch.ones(4, 3)
 each_refused_backward_pass = pytest.mark.parametrize(
     ("message", "forward"),
     [
-        ("broadcast across the batch", lambda: X * W[0].exp()),
-        ("broadcast across the batch", lambda: X + F.embedding(torch.tensor([0]), W)),
-        ("broadcast across the batch", lambda: W[0].tanh().expand(4, 3)),
-        ("the weight of linear", lambda: F.linear(X, W * 2)),
-        ("every row is multiplied by", lambda: X @ (W * 2)),
         ("more than two axes", lambda: X[None] @ W[None]),
-        ("an operand of matmul", lambda: W.tanh() @ X.T),
-        ("an operand of matmul", lambda: torch.einsum("oi,bi->bo", W * X[:3], X)),
-        ("an operand of matmul", lambda: X[None] @ (W @ W).tanh()[None]),
-        ("broadcast across the batch", lambda: X.view(3, 4) * W[:, :1].exp()),
+        ("more than two axes", lambda: X[None] @ (W @ W).tanh()[None]),
+        ("computed from the samples", lambda: (h := F.linear(X, W)) - h[:1].exp()),
         ("fill", lambda: torch.empty_like(X).fill_(W[0, 0])),
-        ("repeats an element", lambda: (W * 2)[[0, 0]]),
-        ("where", lambda: torch.where(X > 0, W[0], X)),
-        ("maximum", lambda: torch.maximum(X, W[0])),
         ("unfold", lambda: W.unfold(0, 2, 1)),
         ("as_strided", lambda: W.as_strided((4, 3), (0, 1))),
-        ("tensordot|weight|matrix", lambda: torch.tensordot(X, W.exp(), 1)),
         ("Mm", lambda: torch.ops.aten.mm(X[:3], W)),
         ("prelu", lambda: F.prelu(X, W[0])),
-        ("atan2", lambda: torch.atan2(X, W[:1].exp())),
-        ("weight or the bias of convolution", lambda: F.conv1d(X.T[None], (W * 2)[..., None])),
-        ("weight of gru", lambda: torch.gru_cell(X, X[:, :1], W * 2, W[:, :1])),
-        ("weight or the bias of layer_norm", lambda: F.layer_norm(X.cumsum(1), (3,), W[0].exp())),
         ("embedding", lambda: F.embedding(torch.tensor([0, 0]), W, scale_grad_by_freq=True)),
         ("custom function Doubled", lambda: Doubled.apply(W)),
     ],
@@ -248,16 +233,6 @@ def test_autograds_own_nodes_run_on_the_table_and_leave_no_mode_behind():
     y.sum().backward()
     assert bits(x.grad) == bits(sb.sigmoid(x))
     X.i0()
-
-
-def test_a_penalty_on_the_weights_warns_where_the_batch_is_split():
-    with invariant(), batch([0, 1, 2, 3], 8, 0), pytest.warns(PatternWarning, match="once for each micro-batch"):
-        W.square().sum()
-    with warnings.catch_warnings(action="error"), invariant():
-        with batch([0, 1, 2, 3], 8, 0):
-            F.linear(X, W).sum()
-        with batch([0, 1, 2, 3], 4, 0):
-            W.square().sum()
 
 
 def test_statistics_and_means_of_a_part_of_the_batch_are_refused():

@@ -9,6 +9,7 @@ import importlib
 from types import ModuleType
 
 from . import _math, random
+from ._accumulators import GradientAccumulator
 from ._attention import attention, attention_backward
 from ._channel_norms import (
     batch_norm,
@@ -46,6 +47,7 @@ from ._windows import (
 __all__ = [
     "CarriedSum",
     "Context",
+    "GradientAccumulator",
     "GruWeights",
     "LstmWeights",
     "__version__",

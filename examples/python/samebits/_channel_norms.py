@@ -33,18 +33,20 @@ def _forward(
 def _backward(
     x: Array, dy: Array, groups: int | None, frozen: bool, parameters: list[Array], epsilon: float, ctx: Context | None
 ) -> tuple[Array, Array, Array]:
-    gradients = result(x, x.shape), result(x, x.shape[1:2]), result(x, x.shape[1:2])
-    _core.channel_norm_backward(
-        ctx or default_context(), x, as_array("dy", dy), groups, frozen, parameters, float(epsilon), gradients
-    )
-    return gradients
+    dx, d_weight, d_bias = result(x, x.shape), result(x, x.shape[1:2]), result(x, x.shape[1:2])
+    ctx = ctx or default_context()
+    sums = [_core.Accumulator(1, x.shape[1], x.itemsize == 8) for _ in range(2)]
+    _core.channel_norm_backward(ctx, x, as_array("dy", dy), groups, frozen, parameters, float(epsilon), None, dx, *sums)
+    sums[0].round_to(ctx, d_weight)
+    sums[1].round_to(ctx, d_bias)
+    return dx, d_weight, d_bias
 
 
 def batch_statistics(x: Array, *, ctx: Context | None = None) -> tuple[Array, Array]:
     """Each channel's exact mean, and its variance with no correction. The order of the samples does not matter."""
     x = _with_channels(x)
     mean, variance = result(x, x.shape[1:2]), result(x, x.shape[1:2])
-    _core.batch_statistics(ctx or default_context(), x, mean, variance)
+    _core.batch_statistics(ctx or default_context(), x, mean, variance, None)
     return mean, variance
 
 

@@ -119,6 +119,6 @@ def lstm_backward(
     )
     for total, gradient in zip(sums, d_weights, strict=True):
         if total is not None and gradient is not None:
-            total.round_to(gradient.reshape(-1))
+            total.round_to(ctx or default_context(), gradient.reshape(-1))
     count = len(LstmWeights._fields)
     return dx, d_first, [LstmWeights(*d_weights[i : i + count]) for i in range(0, len(d_weights), count)]

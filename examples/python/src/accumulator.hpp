@@ -1,4 +1,4 @@
-// samebits._core.Accumulator.
+// What samebits._core.Accumulator holds.
 #pragma once
 
 #include <variant>

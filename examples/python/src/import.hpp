@@ -127,6 +127,7 @@ void define(Scope& scope, const char* name, Result (*function)(Parameters...)) {
 gru_arguments gru_arguments_of(arguments& given, nb::handle x, nb::handle state, nb::handle weights, nb::handle out,
                                bool batch_first, const sb::gru_options& form, nb::handle lengths);
 
+void bind_accumulator(nb::module_& module);
 void bind_convolution(nb::module_& module);
 void bind_factorizations(nb::module_& module);
 void bind_images(nb::module_& module);

@@ -1,6 +1,5 @@
-// Accumulators, backward passes, losses and optimisers, for samebits.torch. samebits/_core.pyi documents them.
+// Backward passes, losses and optimisers, for samebits.torch. samebits/_core.pyi documents them.
 #include <algorithm>
-#include <variant>
 
 #include "accumulator.hpp"
 #include "import.hpp"
@@ -8,77 +7,6 @@
 
 namespace binding {
 namespace {
-
-void bind_accumulator(nb::module_& module) {
-  const auto with_sums = [](accumulator& self, auto visit) {
-    return released([&] { return std::visit(visit, self.sums); });
-  };
-  nb::class_<accumulator>(module, "Accumulator")
-      .def(nb::new_([](index_t rows, index_t cols, bool is_double, index_t group) {
-             return with_type(is_double ? dtype::float64 : dtype::float32, [&]<class T>(T) {
-               using sums = sb::gradient_accumulator<T>;
-               return new accumulator{group == 0 ? sums(rows, cols) : sums(rows, cols, sb::ordered{group})};
-             });
-           }),
-           nb::arg(), nb::arg(), nb::arg(), nb::arg("group") = 0)
-      .def("add_products",
-           [](accumulator& self, const sb::context& ctx, nb::handle dy, nb::handle x) {
-             auto given = arguments::for_cpu();
-             const array all[] = {given.in("dy", dy), given.in("x", x)};
-             given.run_with_type(all[0].type, [&]<class T>(T) {
-               sums_of<T>(&self)->add_outer_products(ctx, all[0].matrix<T>(), all[1].matrix<T>());
-             });
-           })
-      .def(
-          "add_sums",
-          [](accumulator& self, const sb::context& ctx, nb::handle dy, nb::handle x) {
-            auto given = arguments::for_cpu();
-            const array all[] = {given.in("dy", dy), given.optional_in("x", x)};
-            given.run_with_type(all[0].type, [&]<class T>(T) {
-              all[1].given() ? sums_of<T>(&self)->add_elementwise_products(ctx, all[0].matrix<T>(), all[1].matrix<T>())
-                             : sums_of<T>(&self)->add_sums(ctx, all[0].matrix<T>());
-            });
-          },
-          nb::arg(), nb::arg(), nb::arg().none())
-      .def("add_rows",
-           [](accumulator& self, const sb::context& ctx, nb::handle indices, nb::handle dy) {
-             auto given = arguments::for_cpu();
-             const array all[] = {given.in("dy", dy), given.integers("indices", indices)};
-             given.run_with_type(all[0].type, [&]<class T>(T) {
-               sums_of<T>(&self)->add_rows(ctx, all[1].integers(), all[0].matrix<T>());
-             });
-           })
-      .def("round_to",
-           [](accumulator& self, nb::handle out) {
-             auto given = arguments::for_cpu();
-             const array y = given.out("out", out);
-             given.run_with_type(y.type, [&]<class T>(T) { sums_of<T>(&self)->round_to(y.vector<T>()); });
-           })
-      .def("merge",
-           [=](accumulator& self, accumulator& other) {
-             with_sums(self, [&]<class T>(sb::gradient_accumulator<T>& sums) { sums.merge(*sums_of<T>(&other)); });
-           })
-      .def("clear", [=](accumulator& self) { with_sums(self, [](auto& sums) { sums.clear(); }); })
-      .def("used_limbs",
-           [=](accumulator& self) {
-             const sb::limb_range used = with_sums(self, [](auto& sums) { return sums.used_limbs(); });
-             return std::pair(used.first, used.end);
-           })
-      .def("read_limbs",
-           [=](accumulator& self, index_t first, index_t end, nb::handle out) {
-             arguments given;
-             const array to = given.integers("out", out, true);
-             const std::vector<index_t> limbs =
-                 with_sums(self, [&](auto& sums) { return sums.copy_limbs({first, end}); });
-             if (to.size() != std::ssize(limbs)) to.refuse("must hold the range's limbs of each element");
-             given.run([&] { std::ranges::copy(limbs, to.integers().begin()); });
-           })
-      .def("set_limbs", [](accumulator& self, index_t first, index_t end, nb::handle totals) {
-        arguments given;
-        const array from = given.integers("totals", totals);
-        given.run([&] { std::visit([&](auto& sums) { sums.set_limbs({first, end}, from.integers()); }, self.sums); });
-      });
-}
 
 void map_backward(const sb::context& ctx, std::string_view name, nb::handle kept, nb::handle dy, nb::handle dx) {
   auto given = arguments::for_cpu();

@@ -82,16 +82,35 @@ void reduce_array(const context* given, MPI_Comm comm, const vector_view<T>& x, 
   }
 }
 
+/// For more ranks than windows allow.
 template <class T>
 void merge_limbs(const ranks& all, gradient_accumulator<T>& own, const shared_facts& facts) {
-  limb_range used = own.used_limbs();
+  limb_range used = {};
+  all.agree(facts, [&] { used = own.used_limbs(); });
   std::int64_t ends[] = {-used.first, used.end};
   all.reduce(ends, 2, MPI_MAX);
   used = {-ends[0], ends[1]};
   std::vector<std::int64_t> limbs;
   all.agree(facts, [&] { limbs = own.copy_limbs(used); });
   all.reduce(limbs.data(), std::ssize(limbs), MPI_SUM);
-  own.set_limbs(used, limbs);
+  gradient_accumulator<T> total(0, 0);
+  all.agree(facts, [&] { (total = {own.rows(), own.cols()}).set_limbs(used, limbs); });
+  own = std::move(total);
+}
+
+template <class T>
+void merge_windows(const ranks& all, gradient_accumulator<T>& own, const shared_facts& facts) {
+  if (all.size() > most_merged_windows) return merge_limbs(all, own, facts);
+  std::vector<std::uint8_t> windows;
+  all.agree(facts, [&] { windows = own.used_windows(); });
+  all.reduce(windows.data(), std::ssize(windows), MPI_MAX);
+  std::vector<std::int64_t> digits;
+  all.agree(facts, [&] {
+    digits.resize(static_cast<std::size_t>(own.size_of_windows(windows)));
+    own.copy_windows(windows, digits);
+  });
+  all.reduce(digits.data(), std::ssize(digits), MPI_SUM);
+  own.set_windows(windows, digits);
 }
 
 /// Each rank's subtrees go to all the others, which all put them together alike.
@@ -103,13 +122,17 @@ void merge_subtrees(const ranks& all, ordered_gradient<T>& own, const shared_fac
     all.broadcast(&count, 1, root);
     for (std::size_t i = 0; i < static_cast<std::size_t>(count); ++i) {
       typename ordered_gradient<T>::subtree next = {};
+      const auto& given = root == all.rank() ? own.subtrees()[i] : next;
+      std::int64_t place[] = {given.first, given.end, given.level, given.is_sparse ? std::ssize(given.rows) : -1};
+      all.broadcast(place, 4, root);
       all.agree(facts, [&] {
-        if (root == all.rank()) next = own.subtrees()[i];
-        next.values.resize(static_cast<std::size_t>(facts.rows * facts.cols));
+        next = given;
+        static_cast<subtree_place&>(next) = {place[0], place[1], place[2]};
+        next.is_sparse = place[3] >= 0;
+        next.rows.resize(static_cast<std::size_t>(greatest(place[3], 0)));
+        next.values.resize(static_cast<std::size_t>((next.is_sparse ? place[3] : facts.rows) * facts.cols));
       });
-      std::int64_t place[] = {next.first, next.end, next.level};
-      all.broadcast(place, 3, root);
-      static_cast<subtree_place&>(next) = {place[0], place[1], place[2]};
+      all.broadcast(next.rows.data(), std::ssize(next.rows), root);
       all.broadcast(next.values.data(), std::ssize(next.values), root);
       all.agree(facts, [&] {
         total.require_room("mpi::all_reduce", next.first, next.end - next.first);
@@ -153,9 +176,7 @@ struct ranks_of_batch {
   }
 
   void merge(gradient_accumulator<T>& sums) const {
-    const shared_facts facts = {size_of<T>, sums.rows(), sums.cols()};
-    all.agree(facts, [] {});
-    merge_limbs(all, sums, facts);
+    merge_windows(all, sums, {size_of<T>, sums.rows(), sums.cols()});
   }
 
   index_t total(std::int64_t count) const {
@@ -202,7 +223,7 @@ SAMEBITS_PER_BUILD void all_reduce(MPI_Comm comm, gradient_accumulator<T>& own) 
   const detail::shared_facts facts = {detail::size_of<T>, own.rows(), own.cols(), own.is_exact() ? 0 : own.group()};
   all.agree(facts, [] {});
   if (all.size() == 1) return;
-  own.is_exact() ? detail::merge_limbs(all, own, facts)
+  own.is_exact() ? detail::merge_windows(all, own, facts)
                  : detail::merge_subtrees(all, detail::gradient_access::tree(own), facts);
 }
 

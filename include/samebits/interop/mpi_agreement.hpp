@@ -168,10 +168,11 @@ class ranks {
   }
 
   /// In place, in pieces that an int can count.
-  void reduce(std::int64_t* values, index_t count, MPI_Op operation) const {
+  template <class Integer>
+  void reduce(Integer* values, index_t count, MPI_Op operation) const {
     for (index_t first = 0; first < count; first += most_at_once)
       require(MPI_Allreduce(MPI_IN_PLACE, values + first, static_cast<int>(least(most_at_once, count - first)),
-                            MPI_INT64_T, operation, comm_));
+                            sizeof(Integer) == 1 ? MPI_UINT8_T : MPI_INT64_T, operation, comm_));
   }
 
   template <class T>

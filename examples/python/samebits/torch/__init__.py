@@ -12,7 +12,10 @@ from ._errors import PatternWarning, UnsupportedError, UnsupportedWarning
 from ._frozen import freeze
 from ._initialize import initialize
 from ._mode import invariant
+from ._once import once
+from ._parameter_gradients import accumulator_bytes
 from ._process import disable, enable
+from ._step_digests import StepDifference, StepLog, first_difference
 
 __all__ = [
     "Difference",
@@ -21,15 +24,20 @@ __all__ = [
     "Sampler",
     "SeededDataset",
     "Shard",
+    "StepDifference",
+    "StepLog",
     "UnsupportedError",
     "UnsupportedWarning",
+    "accumulator_bytes",
     "all_reduce_hook",
     "batch",
     "check",
     "disable",
     "enable",
+    "first_difference",
     "freeze",
     "initialize",
     "invariant",
+    "once",
     "optim",
 ]

@@ -12,6 +12,7 @@ from ._errors import UnsupportedError
 from ._gradient_sums import unbroadcast
 from ._handlers import covers
 from ._kernels import apply
+from ._penalties import note_lone_terms
 from ._shared_tensors import SamplesEnter
 
 Operand = Any
@@ -56,14 +57,13 @@ def _scaled_sum(
     )
     if not is_tracked(a, b):
         return out
-    return record(
-        out,
-        both,
-        lambda g: (unbroadcast(a, g), unbroadcast(b, g, float(factor))),
-        lambda a, b: a + b * factor,
-        (),
-        SamplesEnter.BY_BROADCASTING,
-    )
+
+    def rule(g: Tensor) -> tuple[Tensor | None, ...]:
+        if g.dim() == 0:
+            note_lone_terms(both, g)
+        return unbroadcast(a, g), unbroadcast(b, g, float(factor))
+
+    return record(out, both, rule, lambda a, b: a + b * factor, (), SamplesEnter.BY_BROADCASTING)
 
 
 @covers("add", "__radd__")

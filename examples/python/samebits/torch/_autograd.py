@@ -6,7 +6,8 @@ from typing import Any, NamedTuple, TypeAlias
 import torch
 from torch import Tensor
 
-from . import _frozen, _private
+from . import _frozen, _private, _ranks
+from ._foreign_optimizers import watch_optimizers
 from ._parameter_gradients import gradient_of
 from ._policy import Policy, current
 from ._private import any_requires_grad
@@ -33,6 +34,7 @@ class Kept(NamedTuple):
     samples_enter: SamplesEnter
     block: Policy | None
     rows: Any
+    merges_heads: bool
 
 
 def _by_autograd(plain: Callable[..., Any], inputs: Sequence[Any], gradients: Sequence[Tensor]) -> list[Tensor | None]:
@@ -62,8 +64,15 @@ def _gradients(kept: Kept, gradients: Sequence[Tensor], saved: Sequence[Tensor])
     if kept.block is not None:
         for each in inputs:
             if isinstance(each, torch.nn.Parameter) and each.requires_grad:
-                gradient_of(each).pending()
+                watch_optimizers()
+                gradient_of(each).this_pass()
                 _frozen.FROZEN_WEIGHTS.pop(id(each), None)
+        if _ranks.has_module():
+            # A rank that lacks memory hurries on to the next exchange, and tells the others there.
+            with _ranks.noting_failure():
+                if not _ranks.has_failed():
+                    return kept.rule(*gradients, *saved)
+            return [None] * len(inputs)
     return kept.rule(*gradients, *saved)
 
 
@@ -80,14 +89,15 @@ class Samebits(torch.autograd.Function):
         # Reading them also refuses a second pass, and a tensor that was changed in place.
         saved = ctx.saved_tensors
         kept = Kept(*ctx.kept)
-        outer = current.block, current.rows
-        current.block, current.rows = kept.block, kept.rows
+        outer = current.block, current.rows, current.merges_heads
+        (rows,) = current.sample_rows or (kept.rows,)
+        current.block, current.rows, current.merges_heads = kept.block, rows, kept.merges_heads
         try:
             with _private.without_function_modes(), _private.without_dispatch_modes():
                 results = _gradients(kept, gradients, saved)
         finally:
-            current.block, current.rows = outer
-        if not _private.keeps_graph():
+            current.block, current.rows, current.merges_heads = outer
+        if not _private.keeps_graph() and current.sample_rows is None:
             # It holds the activations.
             del ctx.kept
         return None, *results
@@ -113,5 +123,7 @@ def record(
     if torch.is_grad_enabled() and any_requires_grad(*inputs):
         block = current.block
         held = None if block is None and saved is inputs else inputs
-        return _attach((out, saved, (rule, plain, held, samples_enter, block, current.rows)), *inputs)
+        return _attach(
+            (out, saved, (rule, plain, held, samples_enter, block, current.rows, current.merges_heads)), *inputs
+        )
     return out

@@ -8,10 +8,10 @@ from torch import Tensor
 
 from .. import _core
 from .._windows import PerAxis, per_axis
-from . import _frozen
+from . import _batch, _frozen
 from ._autograd import is_tracked, record
 from ._dtypes import is_integral, refuse_16_bits, require_float
-from ._gradient_sums import summed_terms
+from ._gradient_sums import ordered_terms, summed_terms
 from ._handlers import HANDLERS, covers
 from ._kernels import context, product_method
 from ._layouts import image_for
@@ -61,12 +61,22 @@ def convolution(
     def rule(g: Tensor, x: Tensor, weight: Tensor, bias: Tensor | None) -> tuple[Tensor | None, ...]:
         dx = image_for(x.shape, x, weight) if x.requires_grad else None
         _core.convolution_backward(context(), x, weight, g, form, dx, None, None)
-        return dx, *summed_terms(
-            (weight, bias),
-            "the weight or the bias of convolution",
-            lambda *sums: _core.add_convolution_terms(context(), x, weight, g, form, *sums),
-            [(len(weight), weight.shape[1:].numel()), None],
-        )
+        matrix = len(weight), weight.shape[1:].numel()
+
+        def add(*sums: Any, first_sample: int = 0) -> None:
+            _core.add_convolution_terms(context(), x, weight, g, form, first_sample, *sums)
+
+        def add_in_order(sums: _core.Accumulator, rows: _batch.NamedRows) -> None:
+            if len(x) != len(rows.ids):
+                raise ValueError(
+                    f"ordered sums need an image for each of the {len(rows.ids)} samples, but a convolution has "
+                    f"{len(x)}: leave out group"
+                )
+            add(sums, None, first_sample=rows.first_sample)
+
+        in_order = ordered_terms(weight, matrix, add_in_order)
+        d_weight, d_bias = summed_terms((weight if in_order is None else None, bias), add, [matrix, None])
+        return dx, d_weight if in_order is None else in_order, d_bias
 
     def plain(*tensors: Any) -> Tensor:
         more = per_axis("output_padding", output_padding, len(form[0]))

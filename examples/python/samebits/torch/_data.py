@@ -36,7 +36,11 @@ class Sampler(data.Sampler[Shard]):
 
     Every rank gets as many shards, so one may be empty. Use it as
     `DataLoader(SeededDataset(dataset, seed), sampler=sampler, batch_size=None)`, and call `set_epoch`.
+    For ordered sums, it splits a batch at multiples of `group`.
     """
+
+    #: For a sampler that release 0.2 has pickled.
+    group = 1
 
     def __init__(
         self,
@@ -47,19 +51,28 @@ class Sampler(data.Sampler[Shard]):
         shuffle: bool = True,
         rank: int | None = None,
         ranks: int | None = None,
+        group: int = 1,
     ) -> None:
+        if group < 1:
+            raise ValueError(f"group is {group}, but must be positive")
         if size < 0 or global_batch < 1:
             raise ValueError(f"size is {size} and global_batch is {global_batch}, but they must be from 0 and from 1")
         if (rank is None) != (ranks is None):
             raise ValueError("give both rank and ranks, or neither")
         self.size, self.global_batch, self.seed, self.shuffle = size, global_batch, seed, shuffle
         self.rank, self.ranks = rank_and_ranks() if rank is None or ranks is None else (rank, ranks)
+        self.group = group
         self.epoch = 0
         self.first_batch = 0
 
     def set_epoch(self, epoch: int, first_batch: int = 0) -> None:
         """`first_batch` is for going on from a checkpoint."""
         self.epoch, self.first_batch = epoch, first_batch
+
+    def places(self, global_count: int) -> range:
+        """Of this rank's samples in a global batch of that many. For ordered sums, `start` is their `first_sample`."""
+        groups = shard_of(-(-global_count // self.group), self.ranks, self.rank)
+        return range(min(groups.start * self.group, global_count), min(groups.stop * self.group, global_count))
 
     def _starts(self) -> range:
         return range(self.first_batch * self.global_batch, self.size, self.global_batch)
@@ -71,7 +84,7 @@ class Sampler(data.Sampler[Shard]):
         epoch = self.epoch
         for start in self._starts():
             count = min(self.global_batch, self.size - start)
-            own = shard_of(count, self.ranks, self.rank)
+            own = self.places(count)
             first = start + own.start
             ids = (
                 permutation(Stream(self.seed, "order", epoch), self.size, first, len(own))

@@ -2,9 +2,43 @@
 
 import torch
 import torch.distributed as dist
+from torch import Tensor
 
-from ._parameter_gradients import gradient_of, limbs_of
+from .. import _sums
+from . import _private, _ranks
+from ._errors import UnsupportedError
+from ._parameter_gradients import ExactGradient, gradient_of
+from ._penalties import refuse_repeated_penalty
 from ._private import GradBucket
+
+
+def _check_with_others(group: _ranks.Group, gradients: list[ExactGradient]) -> None:
+    """What the shared tensors give is not merged, so all ranks must have the same."""
+    parts = [each for gradient in gradients for each in gradient.total.parts.values()]
+    fact = len(gradients) + sum(_sums.digest(part.nan_to_num()) for holder, part in parts if not holder.is_summed)
+    lacks_merger = any(holder.is_summed and not holder.is_merged for holder, _ in parts)
+    has_penalty = any(each.penalties and each.is_split for each in gradients)
+    found = _ranks.agree(group, _ranks.Topic.BUCKET, fact, has_penalty, lacks_merger)
+    if any(lacks for _, lacks in found):
+        raise UnsupportedError(
+            "samebits: a computed tensor that the samples share was used under no_sync, but not in the pass that merges"
+        )
+    if sum(has for has, _ in found) > 1:
+        refuse_repeated_penalty(next((each.policy for each in gradients if each.penalties), gradients[0].policy))
+
+
+def _merge_ordered(group: _ranks.Group, gradients: list[ExactGradient], parameters: list[Tensor]) -> None:
+    groups = torch.tensor([each.total.group or 0 for each in gradients], device="cpu")
+    dist.all_reduce(groups, dist.ReduceOp.MAX, group)
+    if not groups.any():
+        return
+    differs = any(each.total.group not in (None, size) for each, size in zip(gradients, groups.tolist(), strict=True))
+    _ranks.agree(group, _ranks.Topic.ORDERED, differs * (1 + dist.get_rank(group)))
+    for gradient, parameter, size in zip(gradients, parameters, groups.tolist(), strict=True):
+        if size > 0:
+            merged = gradient.total.new_sums(size)
+            _ranks.merge_ordered(group, gradient.total.open_ordered(size), merged, parameter)
+            gradient.total.ordered = merged
 
 
 def all_reduce_hook(group: "dist.ProcessGroup | None", bucket: GradBucket) -> torch.futures.Future[torch.Tensor]:
@@ -15,31 +49,24 @@ def all_reduce_hook(group: "dist.ProcessGroup | None", bucket: GradBucket) -> to
     """
     parameters = bucket.parameters()
     gradients = [gradient_of(parameter) for parameter in parameters]
-    for parameter, gradient in zip(parameters, gradients, strict=True):
-        gradient.follow_grad(parameter.grad)
-    ends = torch.tensor([(-first, end) for first, end in (gradient.total.used_limbs() for gradient in gradients)])
-    dist.all_reduce(ends, dist.ReduceOp.MAX, group)
-    ranges = [(-first, end) for first, end in ends.tolist()]
-    parts = [
-        limbs_of(gradient.total, parameter.numel(), *used).view(-1)
-        for gradient, parameter, used in zip(gradients, parameters, ranges, strict=True)
-    ]
-    limbs = torch.cat(parts)
-    dist.all_reduce(limbs, dist.ReduceOp.SUM, group)
-    totals = limbs.split([len(part) for part in parts])
-    for gradient, used, total, parameter, slot in zip(
-        gradients, ranges, totals, parameters, bucket.gradients(), strict=True
-    ):
-        gradient.total.set_limbs(*used, total)
-        # A bucket holds a dense parameter's gradient with the parameter's strides.
-        (
-            slot if parameter.is_contiguous() else slot.as_strided(slot.shape, torch.empty_like(parameter).stride())
-        ).copy_(gradient.round_total())
-        gradient.is_shared = True
-        # So that a further backward pass counts this total once.
-        gradient.is_kept_elsewhere = dist.get_rank(group) != 0
-        if gradient.is_kept_elsewhere:
-            gradient.total.clear()
+    with _ranks.noting_failure():
+        for parameter, gradient in zip(parameters, gradients, strict=True):
+            if gradient.written_in != _private.backward_pass_id():
+                gradient.follow_grad(parameter.grad)
+    _check_with_others(group, gradients)
+    for gradient in gradients:
+        gradient.written_in = None
+    _merge_ordered(group, gradients, parameters)
+    _ranks.merge_exact(group, [gradient.total.exact for gradient in gradients])
+    with _ranks.noting_failure():
+        for gradient, parameter, slot in zip(gradients, parameters, bucket.gradients(), strict=True):
+            gradient.total.has_terms = gradient.total.group is None or any(gradient.total.exact.used_windows())
+            # A bucket holds a dense parameter's gradient with the parameter's strides.
+            (
+                slot if parameter.is_contiguous() else slot.as_strided(slot.shape, torch.empty_like(parameter).stride())
+            ).copy_(gradient.total.rounded())
+            gradient.note_merger(dist.get_rank(group) == 0)
+    _ranks.agree(group, _ranks.Topic.BUCKET, len(gradients))
     done: torch.futures.Future[torch.Tensor] = torch.futures.Future()
     done.set_result(bucket.buffer())
     return done

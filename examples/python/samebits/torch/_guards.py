@@ -9,13 +9,13 @@ import torch
 from torch import Tensor
 from torch.autograd.graph import Node
 
-from . import _batch, _private
+from . import _batch, _private, _ranks
 from ._distributed import all_reduce_hook
 from ._location import frames
 from ._mode_stacks import DISPATCH_MODES
 from ._operator_router import OperatorRouter
 from ._private import result_shape
-from ._shared_tensors import comes_from_parameters_alone
+from ._shared_tensors import comes_from_parameters_alone, is_in_shared_graph
 
 _TRAIN_UNDER_ENABLE = "samebits.torch.enable() covers it"
 
@@ -39,10 +39,18 @@ _ELEMENTWISE_NODES = frozenset(
     """.split()  # noqa: SIM905
 )
 
+#: Between the rows of graphs, which stay within their sample.
+_SCATTER_NODES = frozenset(
+    ("ScatterAdd", "ScatterReduce", "Scatter", "IndexAdd", "IndexReduce", "IndexPut", "IndexCopy")
+)
+
 
 def _crosses_samples(before: list[int], after: list[int], rows: _batch.NamedRows | None) -> bool:
     """Whether an operand of the one shape is likely to serve several samples of the other, or to mix them."""
-    if rows is not None and rows.is_split:
+    if rows is not None and rows.owners:
+        if not before or not after:
+            return True
+    elif rows is not None and rows.is_split:
         return rows.axis_in(before) is None or rows.axis_in(after) is None
     spread = [1] * (len(after) - len(before)) + before
     is_broadcast = len(spread) == len(after) > 0 and all(a in (1, b) for a, b in zip(spread, after, strict=True))
@@ -67,10 +75,13 @@ def _guard_node(node: Node, function: str, router: OperatorRouter) -> None:
     what, rows = f"the backward pass of {function} ({node.name()})", _batch.rows()
     # A square weight may have the shape of the result by chance.
     suspects = reshaped if len(node.next_functions) == 1 or _is_pointwise(kind) else operands
-    crosses_samples = any(_crosses_samples(before, after, rows) for _, before in reshaped)
+    moves_rows = kind in _SCATTER_NODES and rows is not None and len(rows.owners) > 0
+    crosses_samples = not moves_rows and any(_crosses_samples(before, after, rows) for _, before in reshaped)
 
     def before_node(_: object) -> None:
-        if crosses_samples or any(comes_from_parameters_alone(below) for below, _ in suspects):
+        if not is_in_shared_graph() and (
+            crosses_samples or any(comes_from_parameters_alone(below) for below, _ in suspects)
+        ):
             router.refuse(
                 f"{what}, which would round a sum over the samples",
                 "Expand the operand to the batch first, or train under samebits.torch.enable()",
@@ -115,7 +126,11 @@ def guard_custom_function(func: object, args: Iterable[object], router: Operator
 
 
 def require_exact_all_reduce(module: Any, router: OperatorRouter) -> None:
-    if torch.is_grad_enabled() and all_reduce_hook not in _private.communication_hooks(module):
+    if not torch.is_grad_enabled():
+        return
+    if all_reduce_hook in _private.communication_hooks(module):
+        _ranks.note_forward_pass(module)
+    else:
         router.refuse(
             "DistributedDataParallel without an exact sum of the ranks' gradients",
             "Call register_comm_hook(None, samebits.torch.all_reduce_hook)",

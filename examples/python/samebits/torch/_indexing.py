@@ -15,8 +15,18 @@ from ._gradient_sums import summed_terms, unbroadcast
 from ._handlers import HANDLERS, covers
 from ._kernels import context, rows_of
 from ._parameter_gradients import leaf_behind
-from ._policy import in_force
-from ._shared_tensors import SamplesEnter, is_parameter, is_shared
+from ._policy import current, in_force
+from ._shared_tensors import SamplesEnter, is_in_shared_graph, is_parameter, is_shared
+
+
+def _makes_rows(before: torch.Size, after: torch.Size) -> bool:
+    """Whether expanding gives each sample a copy. `normalize` expands too, within a weight."""
+    rows = _batch.rows()
+    axis = 0 if rows is None or rows.owners else rows.axis_in(after)
+    if axis is None or not after:
+        return False
+    is_alone = rows is not None and len(rows.ids) == after[axis] == 1
+    return is_alone or len(before) < len(after) - axis or before[axis - len(after)] != after[axis]
 
 
 @covers("expand", "broadcast_to")
@@ -30,7 +40,7 @@ def expand(input: Tensor, *sizes: Any, size: Any = None, implicit: bool = False)
         lambda g: (unbroadcast(input, g),),
         lambda x: x.expand(shape),
         (),
-        SamplesEnter.BY_DATA if out.shape == input.shape else SamplesEnter.BY_SPREADING,
+        SamplesEnter.BY_SPREADING if _makes_rows(input.shape, shape) else SamplesEnter.BY_DATA,
     )
 
 
@@ -59,6 +69,64 @@ for _name in ("cat", "concat", "concatenate", "stack", "hstack", "vstack"):
     _cover_joining(_name)
 
 
+def _has_repeats(places: Tensor, size: int) -> bool:
+    if len(places) > size:
+        return True
+    return int(places.new_zeros(size, dtype=torch.bool).index_fill_(0, places, True).count_nonzero()) < len(places)
+
+
+def _is_for_all_samples(source: Tensor, has_repeats: bool) -> bool:
+    """Whether a computed tensor that is indexed has no rows of the samples' own."""
+    if current.block is None:
+        return False
+    rows = _batch.rows()
+    if (has_repeats or rows is not None) and is_shared(source):
+        return True
+    is_unknown = rows is not None and rows.is_split and not rows.owners and rows.axis_in(source.shape) is None
+    if has_repeats and is_unknown and not is_in_shared_graph():
+        in_force().refuse(
+            f"the backward pass of indexing that repeats an element of a tensor of the shape {tuple(source.shape)}, "
+            "which has no row for each sample",
+            "For graphs, give samebits.torch.batch their rows; or train under samebits.torch.enable()",
+        )
+    return False
+
+
+def _gather_rows(source: Tensor, indices: Tensor) -> Any:
+    """`source[indices]` for a vector of rows, as graph layers have it, with no number for each element."""
+    require_float("index_select", source)
+    out = source.detach().index_select(0, indices)
+    matrix = len(source), source.shape[1:].numel()
+
+    def rule(g: Tensor, indices: Tensor) -> Sequence[Tensor | None]:
+        places, terms = indices.long().contiguous(), g.reshape(len(g), matrix[1])
+        has_repeats = _has_repeats(places, len(source))
+        if leaf_behind(source) is not None or _is_for_all_samples(source, has_repeats):
+            return summed_terms([source], lambda sums: sums.add_rows(context(), places, terms), [matrix])
+        gradient = g.new_zeros(matrix)
+        if has_repeats:
+            _core.indexed(context(), "scatter_add", terms, 0, places, None, gradient)
+        else:
+            gradient.index_copy_(0, places, terms)
+        return (gradient.view(source.shape),)
+
+    kept = indices.clone()
+    return record(
+        out, (source,), lambda g: rule(g, kept), lambda x: x.index_select(0, kept), (), SamplesEnter.BY_SPREADING
+    )
+
+
+def _picks_rows(source: Tensor, indices: object) -> bool:
+    return (
+        is_tracked(source)
+        and source.dim() > 0
+        and source.is_cpu
+        and isinstance(indices, Tensor)
+        and indices.dim() == 1
+        and indices.dtype in (torch.int64, torch.int32)
+    )
+
+
 def _gather(name: str, source: Tensor, pick: Callable[[Tensor], Tensor]) -> Any:
     """`pick` on the elements' numbers shows where each element of the result came from."""
     if not is_tracked(source):
@@ -66,20 +134,20 @@ def _gather(name: str, source: Tensor, pick: Callable[[Tensor], Tensor]) -> Any:
     require_float(name, source)
     places = pick(torch.arange(source.numel(), device=source.device).view(source.shape)).reshape(-1)
 
+    def kept_terms(g: Tensor) -> Sequence[Tensor | None]:
+        terms = places.contiguous(), g.reshape(-1, 1)
+        return summed_terms([source], lambda sums: sums.add_rows(context(), *terms), [(source.numel(), 1)])
+
     def rule(g: Tensor) -> Sequence[Tensor | None]:
         if leaf_behind(source) is not None:
-            terms = places.contiguous(), g.reshape(-1, 1)
-            return summed_terms([source], name, lambda sums: sums.add_rows(context(), *terms), [(source.numel(), 1)])
+            return kept_terms(g)
+        if _is_for_all_samples(source, has_repeats := _has_repeats(places, source.numel())):
+            return kept_terms(g)
         gradient = g.new_zeros(source.numel())
-        if len(places.unique()) == len(places):
-            return (gradient.index_copy_(0, places, g.reshape(-1)).view(source.shape),)
-        rows = _batch.rows()
-        if is_shared(source) or (rows is not None and rows.is_split and rows.axis_in(source.shape) is None):
-            in_force().refuse(
-                f"the backward pass of {name} where it repeats an element of a computed tensor that the samples share",
-                "Index the parameter before you compute with it, or train under samebits.torch.enable()",
-            )
-        _core.indexed(context(), "scatter_add", g.reshape(-1), 0, places, None, gradient)
+        if has_repeats:
+            _core.indexed(context(), "scatter_add", g.reshape(-1), 0, places, None, gradient)
+        else:
+            gradient.index_copy_(0, places, g.reshape(-1))
         return (gradient.view(source.shape),)
 
     return record(pick(source.detach()), (source,), rule, pick, (), SamplesEnter.BY_SPREADING)
@@ -92,8 +160,15 @@ def _cover_gather(name: str) -> None:
     HANDLERS[name] = handler
 
 
-for _name in ("index_select", "gather", "take", "take_along_dim", "masked_select", "repeat", "tile"):
+for _name in ("gather", "take", "take_along_dim", "masked_select", "repeat", "tile"):
     _cover_gather(_name)
+
+
+@covers("index_select")
+def index_select(input: Tensor, dim: int, index: Tensor) -> Any:
+    if _picks_rows(input, index) and dim in (0, -input.dim()):
+        return _gather_rows(input, index)
+    return _gather("index_select", input, lambda x: x.index_select(dim, index))
 
 
 @covers("repeat_interleave")
@@ -110,7 +185,11 @@ def _makes_view(key: Any) -> bool:
 
 @covers("__getitem__")
 def getitem(input: Tensor, key: Any) -> Any:
-    return input[key] if _makes_view(key) else _gather("indexing", input, lambda x: x[key])
+    if _makes_view(key):
+        return input[key]
+    if _picks_rows(input, key) and input.is_contiguous() and bool(((key >= 0) & (key < len(input))).all()):
+        return _gather_rows(input, key)
+    return _gather("indexing", input, lambda x: x[key])
 
 
 @covers("__setitem__")
@@ -137,7 +216,7 @@ def embedding(
         learns = indices.reshape(-1) != padding_idx
         terms = indices.reshape(-1)[learns].long(), rows_of(g)[learns]
         matrix = (weight.shape[0], weight.shape[1])
-        return summed_terms([weight], "the table of embedding", lambda sums: sums.add_rows(context(), *terms), [matrix])
+        return summed_terms([weight], lambda sums: sums.add_rows(context(), *terms), [matrix])
 
     return record(
         torch.embedding(weight.detach(), indices),

@@ -20,13 +20,16 @@ from ._softmax import log_softmax
 # PyTorch's numbers for the reductions.
 NONE, MEAN = 0, 1
 
+GIVE_TOKENS = "give it to samebits.torch.batch as tokens"
+
 
 def _global_count(name: str, samples: int) -> int:
     rows = _batch.named_rows(f"the mean of {name}")
     if rows is not None and samples != len(rows.ids):
+        cure = "divide its sum by it yourself" if name == "mse_loss" else GIVE_TOKENS
         raise UnsupportedError(
-            f"the mean of {name} over {samples} rows in a batch of {len(rows.ids)}: "
-            "divide its sum by the global count yourself"
+            f"the mean of {name} over {samples} rows in a batch of {len(rows.ids)}, "
+            f"whose global count is unknown: {cure}"
         )
     return samples if rows is None else rows.global_count
 
@@ -61,10 +64,20 @@ def _require_labels(name: str, x: Tensor, target: Tensor, ignore_index: int) -> 
 
 def labels_counted(target: Tensor, is_ignored: Tensor) -> int:
     """The divisor of a mean."""
-    if _batch.named_rows("a mean loss") is not None and is_ignored.any():
-        raise UnsupportedError("a mean loss with ignored targets, whose global count is unknown: sum it, and divide")
+    rows = _batch.named_rows("a mean loss")
+    if rows is not None and rows.tokens is not None:
+        own, count = target.numel() - int(is_ignored.sum()), int(rows.tokens.sum())
+        if own > count or (own != count and not rows.is_split):
+            raise ValueError(f"tokens counts {count} targets in the global batch, but {own} of these are not ignored")
+        return count
+    if rows is not None and is_ignored.any():
+        raise UnsupportedError(f"a mean loss with ignored targets, whose global count is unknown: {GIVE_TOKENS}")
     samples = len(target) if target.dim() > 0 else 1
     return _global_count("nll_loss", samples) * target.shape[1:].numel() - int(is_ignored.sum())
+
+
+def _has_tokens() -> bool:
+    return (rows := _batch.rows()) is not None and rows.tokens is not None
 
 
 @covers("nll_loss_nd", "nll_loss")
@@ -77,11 +90,8 @@ def nll_loss(
     axis = min(input.dim() - 1, 1)
     ignored = target == ignore_index
     # One element of each row, so its backward pass sums nothing.
-    losses = (
-        (-input.gather(axis, target.long().masked_fill(ignored, 0).unsqueeze(axis)))
-        .squeeze(axis)
-        .masked_fill(ignored, 0)
-    )
+    losses = (-input.gather(axis, target.long().masked_fill(ignored, 0).unsqueeze(axis))).squeeze(axis)
+    losses = losses.masked_fill(ignored, 0)
     if reduction != MEAN:
         return losses if reduction == NONE else _reductions.sum(losses)
     return div(_reductions.sum(losses), labels_counted(target, ignored))
@@ -99,7 +109,12 @@ def cross_entropy(
     if weight is not None or label_smoothing != 0 or not is_integral(target):
         return NotImplemented
     _require_labels("cross_entropy", input, target, ignore_index)
-    if reduction == MEAN and input.dim() == 2 and input.is_cpu and not (target == ignore_index).any():
+    if (
+        reduction == MEAN
+        and input.dim() == 2
+        and input.is_cpu
+        and not (_has_tokens() or (target == ignore_index).any())
+    ):
         return _mean_loss("cross_entropy", input, target, input, target.long().contiguous())
     return nll_loss(log_softmax(input, min(input.dim() - 1, 1)), target, None, reduction, ignore_index)
 

@@ -11,6 +11,8 @@ from torch.overrides import TorchFunctionMode
 
 from .. import _core
 from . import _guards, _private, _shortcuts, _sixteen_bits
+from ._broadcast_operands import BROADCASTING, with_shared_operands_expanded
+from ._channel_norms import functional_batch_norm
 from ._composites import linear_by_addmm
 from ._dtypes import SIXTEEN_BITS, MixedDtypesError
 from ._errors import UnsupportedError
@@ -180,6 +182,8 @@ class invariant(TorchFunctionMode):  # noqa: N801
         name = getattr(func, "__name__", "")
         if name == "linear":
             out = self._run_python_body(func, args, options, body=_linear_in_parts)
+        elif name in BROADCASTING and torch.is_grad_enabled() and _is_plain(args, options):
+            args, options = with_shared_operands_expanded(args, options)
         elif name in LOSSES:
             try:
                 out = self._run_python_body(func, args, options, body=functools.partial(reduced_loss, name, func))
@@ -256,6 +260,8 @@ def _choose_route(func: Any) -> Handler:
     if isinstance(func, _private.OPERATOR_TYPES) or module.partition(".")[0] != "torch":
         route = invariant._run_with_checks
     elif is_python and (body := _private.python_body(func)):
+        if name == "batch_norm":
+            body = functools.partial(functional_batch_norm, body)
         route = functools.partial(invariant._run_python_body, body=body)
     elif name in _MOVES or is_view_property:
         route = invariant._run_without_checks

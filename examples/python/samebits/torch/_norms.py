@@ -34,7 +34,6 @@ def _norm(
         scales = None if weight is None else weight.reshape(-1)
         return dx, *summed_terms(
             (weight, bias),
-            f"the weight or the bias of {name}",
             lambda *sums: _core.norm_backward(context(), name, *matrices, scales, epsilon, *sums),
         )
 

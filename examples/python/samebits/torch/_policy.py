@@ -64,6 +64,10 @@ class _Current(threading.local):
     merges_heads = False
     #: A layer is being computed again from PyTorch's own parts, for a derivative that its rule cannot give.
     is_replaying = False
+    #: In the backward pass that takes a shared tensor's gradient on to the leaves.
+    is_in_shared_pass = False
+    #: While a node runs for one sample: a tuple of what `batch` would have named for it.
+    sample_rows: Any = None
 
 
 class _Process:

@@ -52,6 +52,21 @@ class DispatchMode(TorchDispatchMode):
         return False
 
 
+@contextlib.contextmanager
+def dispatch_modes(modes: Sequence[Any]) -> Iterator[list[Any]]:
+    """In place of the thread's, which it gives. Unlike `without_dispatch_modes`, it lets an inner block mount one."""
+    outer = [pop_dispatch_mode() for _ in range(dispatch_mode_count())][::-1]
+    for each in modes:
+        push_dispatch_mode(each)
+    try:
+        yield outer
+    finally:
+        for _ in modes:
+            pop_dispatch_mode()
+        for each in outer:
+            push_dispatch_mode(each)
+
+
 def are_calls_rewritten(own_modes: int) -> bool:
     """Whether autocast, a transform, a tracer or a dispatch mode other than samebits's own has a say in each call."""
     return (
@@ -136,6 +151,7 @@ def memory_format_of(shape: Sequence[int], strides: Sequence[int]) -> torch.memo
 next_node_number = _C._autograd._get_sequence_nr
 backward_pass_id = _C._current_graph_task_id
 keeps_graph = _C._autograd._get_current_graph_task_keep_graph
+running_node = _C._current_autograd_node
 will_run = _C._will_engine_execute_node
 _hooks_on_saved_tensors = _C._autograd._top_saved_tensors_default_hooks
 saved_tensor_hooks = functools.partial(_hooks_on_saved_tensors, True)
@@ -153,6 +169,15 @@ def result_shape(node: Any, place: int = 0) -> list[int] | None:
     """None for a nested tensor."""
     described = node._input_metadata[place]
     return None if described.is_nested_tensor else list(described.shape)
+
+
+def zero_gradients(node: Any) -> list[Tensor]:
+    """One for each of the node's results."""
+    return [torch.zeros((), dtype=each.dtype, device="cpu").expand(each.shape) for each in node._input_metadata]
+
+
+def result_shapes(node: Any) -> list[list[int]]:
+    return [list(each.shape) for each in node._input_metadata if not each.is_nested_tensor]
 
 
 # Ranks.

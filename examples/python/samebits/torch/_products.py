@@ -11,17 +11,17 @@ from . import _frozen
 from ._arithmetic import add, mul
 from ._autograd import record
 from ._dtypes import is_integral, refuse_16_bits, require_float
-from ._gradient_sums import add_products, refuse_computed_weight, unbroadcast
+from ._gradient_sums import add_products, unbroadcast
 from ._handlers import HANDLERS, covers
 from ._kernels import context, product, product_method
 from ._parameter_gradients import leaf_behind
 from ._policy import current
-from ._shared_tensors import is_parameter, is_shared
+from ._shared_tensors import is_in_shared_graph, is_parameter, is_shared
 
 
 def linear_gradients(g: Tensor, x: Tensor, weight: Tensor, bias: Tensor | None) -> tuple[Tensor | None, ...]:
     dx = product(g, weight) if x.requires_grad else None
-    return dx, add_products(weight, "the weight of linear", g, x), unbroadcast(bias, g)
+    return dx, add_products(weight, g, x), unbroadcast(bias, g)
 
 
 @covers("linear")
@@ -54,13 +54,11 @@ def _activation_gradient(operand: Tensor, left: Tensor, right: Tensor) -> Tensor
     """left @ right, for an operand that is not a weight."""
     if not operand.requires_grad:
         return None
-    if current.block is not None and is_parameter(operand):
+    if current.block is not None and (is_parameter(operand) or is_shared(operand)) and not is_in_shared_graph():
         current.block.refuse(
-            "the backward pass of matmul for a parameter of more than two axes",
+            "the backward pass of matmul for a parameter or a shared tensor of more than two axes",
             "Multiply by each of its matrices in turn, or train under samebits.torch.enable()",
         )
-    elif current.block is not None and is_shared(operand):
-        refuse_computed_weight("an operand of matmul")
     gradient = product(left, right)
     return unbroadcast(operand, gradient.reshape(*gradient.shape[:-2], -1) if operand.dim() == 1 else gradient)
 
@@ -74,14 +72,16 @@ def _matmul_gradients(a: Tensor, b: Tensor, g: Tensor) -> tuple[Tensor | None, T
         left, g = a[None], g[..., None, :]
     # Its exact gradient is right whether it is a weight or an input.
     is_lone_leaf = a.requires_grad and not b.requires_grad and not is_parameter(b) and leaf_behind(a) is not None
-    a_is_weight = a.dim() <= 2 and (is_parameter(a) or b.dim() > 2 or is_lone_leaf)
-    b_is_weight = b.dim() <= 2 and (is_parameter(b) or not a_is_weight) and (a.dim() > 1 or is_parameter(b))
+    a_is_fixed, b_is_fixed = (
+        is_parameter(x) or (current.block is not None and x.dim() <= 2 and is_shared(x)) for x in (a, b)
+    )
+    a_is_weight = a.dim() <= 2 and (a_is_fixed or b.dim() > 2 or is_lone_leaf)
+    b_is_weight = b.dim() <= 2 and (b_is_fixed or (not a_is_weight and a.dim() > 1))
     wide_right = right.expand(*g.shape[:-2], -1, -1)
     wide_left = left.expand(*g.shape[:-2], -1, -1)
-    role = "a matrix that every row is multiplied by"
     return (
-        add_products(a, role, g.mT, wide_right.mT) if a_is_weight else _activation_gradient(a, g, right.mT),
-        add_products(b, role, wide_left, g) if b_is_weight else _activation_gradient(b, left.mT, g),
+        add_products(a, g.mT, wide_right.mT) if a_is_weight else _activation_gradient(a, g, right.mT),
+        add_products(b, wide_left, g) if b_is_weight else _activation_gradient(b, left.mT, g),
     )
 
 

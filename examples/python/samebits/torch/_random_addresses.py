@@ -7,6 +7,7 @@ import torch
 from torch import Tensor
 
 from .. import _core
+from .._arrays import Array
 from . import _batch
 from ._dtypes import require_float
 from ._errors import UnsupportedError
@@ -27,21 +28,46 @@ def _require_cpu_float(name: str, x: Tensor) -> None:
 _Draw = Callable[[str, Tensor | None, float, float, Tensor], Tensor]
 
 
+def _ids_of_graph_rows(name: str, shape: Sequence[int], rows: _batch.NamedRows) -> Array:
+    """From each row's sample and its place among that sample's rows. None if the first axis is no kind of `rows`."""
+    kinds = [each for each in rows.owners if shape[:1] == each.shape]
+    if not kinds:
+        return None
+    owners = kinds[0]
+    if len(owners) == len(rows.ids):
+        kinds.append(np.arange(len(owners)))
+    if not all(np.array_equal(each, owners) for each in kinds):
+        raise UnsupportedError(
+            f"{name} on {tuple(shape)}, since several kinds of rows in this batch have that number, and they belong to "
+            "different samples: give this call a batch block with one kind"
+        )
+    order = np.argsort(owners, kind="stable")
+    places = np.empty_like(owners)
+    places[order] = np.arange(len(owners)) - np.searchsorted(owners[order], owners[order])
+    return rows.ids[owners] + places * np.int64(_AXIS_MULTIPLIER % 2**63)
+
+
 def _addresses(name: str, shape: Sequence[int], rows: _batch.NamedRows, axis: int | None) -> Tensor:
     """An id for each run along the last axis, from its sample and its other indices. So padding moves no number."""
     count = len(rows.ids)
     if axis is None and current.merges_heads and len(shape) == 3:
         axis, shape = 0, (count, shape[0] // max(count, 1), *shape[1:])
-    axis = rows.axis_in(shape) if axis is None else axis
-    if axis is None or shape[axis] != count:
+    own_ids = _ids_of_graph_rows(name, tuple(shape), rows) if axis is None else None
+    places_taken = int(own_ids is not None)
+    if own_ids is not None:
+        axis = 0
+    else:
+        own_ids, axis = rows.ids, rows.axis_in(shape) if axis is None else axis
+    if axis is None or shape[axis] != len(own_ids):
         raise UnsupportedError(
-            f"{name} on {tuple(shape)}, which does not have the batch's {count} samples as its axis {rows.axis}"
+            f"{name} on {tuple(shape)}, which does not have the batch's {count} samples as its axis {rows.axis}, "
+            "nor the rows that were given to batch"
         )
     lead = shape[:-1] or shape
     ids = np.zeros(lead, np.int64)
     for each, indices in enumerate(np.indices(lead, sparse=True)):
-        place = each + (each < axis)
-        ids += rows.ids[indices] if each == axis else indices * np.int64(pow(_AXIS_MULTIPLIER, place, 2**63))
+        place = each + (each < axis) + places_taken
+        ids += own_ids[indices] if each == axis else indices * np.int64(pow(_AXIS_MULTIPLIER, place, 2**63))
     return torch.from_numpy(ids.reshape(-1))
 
 

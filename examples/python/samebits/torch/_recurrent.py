@@ -37,9 +37,9 @@ class Form(NamedTuple):
 Network: TypeAlias = Callable[[Tensor, Sequence[Tensor], Weights, Form], Sequence[Tensor]]
 
 
-def _summed(name: str, weights: Weights, add: Callable[..., None]) -> list[Tensor | None]:
+def _summed(weights: Weights, add: Callable[..., None]) -> list[Tensor | None]:
     matrices = [None if w is None or w.dim() == 1 else (w.shape[0], w.shape[1]) for w in weights]
-    return summed_terms(weights, f"a weight of {name}", add, matrices)
+    return summed_terms(weights, add, matrices)
 
 
 def _copies(states: Sequence[Tensor]) -> list[Tensor]:
@@ -77,7 +77,7 @@ def gru_gradients(
     def add(*sums: _core.Accumulator | None) -> None:
         _core.gru_backward(context(), x, state, weights, *layout, d_out, d_state, dx, sums)
 
-    return dx, d_state, *_summed("gru", weights, add)
+    return dx, d_state, *_summed(weights, add)
 
 
 def _gru(x: Tensor, first: Sequence[Tensor], weights: Weights, form: Form) -> Any:
@@ -102,7 +102,7 @@ def _lstm_gradients(form: Form, d_out: Tensor, *rest: Any) -> tuple[Tensor | Non
     def add(*sums: _core.Accumulator | None) -> None:
         _core.lstm_backward(context(), *network, form.by_time(d_out), d_states, form.by_time(dx), sums)
 
-    return dx, *d_states, *_summed("lstm", weights, add)
+    return dx, *d_states, *_summed(weights, add)
 
 
 def _lstm(x: Tensor, first: Sequence[Tensor], weights: Weights, form: Form) -> Any:

@@ -6,11 +6,13 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from .. import _sums
 from . import _batch
 from ._dtypes import is_integral
 from ._errors import UnsupportedError
 from ._losses import MEAN, NONE, labels_counted
-from ._private import OPERATOR_TYPES, arguments_of
+from ._policy import current
+from ._private import OPERATOR_TYPES, arguments_of, without_dispatch_modes, without_function_modes
 
 #: They take labels of classes, and some of those may not count.
 CLASS_LOSSES = ("cross_entropy_loss", "nll_loss_nd")
@@ -26,7 +28,7 @@ class UncountableError(UnsupportedError):
     """The divisor of a mean depends on the other micro-batches."""
 
 
-def _total_weight(given: dict[str, Any]) -> Tensor | int:
+def _total_weight(given: dict[str, Any]) -> Tensor | float:
     target, weight = given["target"], given["weight"]
     is_ignored = target == given["ignore_index"]
     if weight is None:
@@ -35,8 +37,16 @@ def _total_weight(given: dict[str, Any]) -> Tensor | int:
         except UnsupportedError as error:
             raise UncountableError(error) from None
     rows = _batch.named_rows("a mean loss")
-    if rows is not None and rows.is_split:
-        raise UncountableError("a mean loss with class weights, whose global total is unknown")
+    if rows is not None and rows.tokens is not None and rows.tokens.shape == weight.shape:
+        labels_counted(target, is_ignored)
+        with without_function_modes(), without_dispatch_modes():
+            counts = torch.from_numpy(rows.tokens).double()
+            return float(_sums.dot(counts, weight.detach().double().cpu(), method="exact"))
+    if rows is not None and (rows.is_split or rows.tokens is not None):
+        raise UncountableError(
+            "a mean loss with class weights, whose global total is unknown: give samebits.torch.batch the number of "
+            "targets in each class as tokens"
+        )
     total: Tensor = weight.take(target.long().masked_fill(is_ignored, 0)).masked_fill(is_ignored, 0).sum()
     return total
 
@@ -50,12 +60,17 @@ def reduced_loss(name: str, loss: Callable[..., Tensor], *args: Any, **options: 
         given["reduction"] = NONE
     given |= dict(zip(given, args, strict=False)) | options
     reduction, given["reduction"] = given["reduction"], NONE
-    if reduction == NONE or len(given) != len(arguments):
+    if (reduction == NONE and (name not in CLASS_LOSSES or current.rows is None)) or len(given) != len(arguments):
         return NotImplemented
-    terms = loss(
-        *(given[each.name] for each in arguments if not each.kwarg_only),
-        **{each.name: given[each.name] for each in arguments if each.kwarg_only},
-    )
+    # The terms' rows may be tokens, and no term has more than one of them.
+    rows, current.rows = current.rows, None if name in CLASS_LOSSES else current.rows
+    try:
+        terms = loss(
+            *(given[each.name] for each in arguments if not each.kwarg_only),
+            **{each.name: given[each.name] for each in arguments if each.kwarg_only},
+        )
+    finally:
+        current.rows = rows
     if reduction != MEAN:
-        return terms.sum()
+        return terms if reduction == NONE else terms.sum()
     return terms.sum() / _total_weight(given) if name in CLASS_LOSSES and is_integral(given["target"]) else terms.mean()

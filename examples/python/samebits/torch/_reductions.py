@@ -18,20 +18,11 @@ from ._errors import UnsupportedError
 from ._functions import as_float, elementwise
 from ._handlers import covers
 from ._kernels import apply, context, sum_method
-from ._policy import in_force
+from ._penalties import note_penalty
+from ._policy import current
 from ._shared_tensors import is_parameter, is_shared
 
 Dims = int | Sequence[int] | None
-
-
-def _warn_of_penalty(name: str, x: Tensor) -> None:
-    rows = _batch.rows()
-    if rows is not None and rows.is_split and (is_parameter(x) or is_shared(x)):
-        in_force().warn_once(
-            "penalty",
-            f"this {name} of weights alone counts once for each micro-batch and rank, so it depends on their number",
-            "Use the optimiser's weight_decay, or add the penalty on one rank, once a step and outside batch().",
-        )
 
 
 class _Reduction:
@@ -44,8 +35,6 @@ class _Reduction:
         self.kept_shape = [1 if axis in self.axes else size for axis, size in enumerate(x.shape)]
         self.shape = [size for axis, size in enumerate(x.shape) if axis not in self.axes]
         self.keepdim = keepdim
-        if not self.shape and is_tracked(x):
-            _warn_of_penalty(name, x)
 
     def run(self, name: str, correction: int = 0) -> Tensor:
         x = self.x
@@ -61,6 +50,8 @@ class _Reduction:
         return partial(reduce, dim=self.axes, keepdim=self.keepdim, **options)
 
     def spread(self, g: Tensor) -> Tensor:
+        if not self.shape and current.block is not None and (is_parameter(self.x) or is_shared(self.x)):
+            note_penalty(self.x, g)
         return g.reshape(self.kept_shape).expand(self.x.shape)
 
 
@@ -78,8 +69,8 @@ def mean(input: Tensor, dim: Dims = None, keepdim: bool = False, *, dtype: torch
     # A mean of everything, with a gradient, is a loss.
     is_loss = not r.shape and is_tracked(r.x)
     rows = _batch.named_rows("a mean loss") if is_loss and r.axes else _batch.rows() if is_tracked(r.x) else None
-    if rows is not None:
-        axis = rows.axis_in(r.x.shape)
+    axis = None if rows is None else rows.axis_in(r.x.shape)
+    if rows is not None and not (is_parameter(r.x) or is_shared(r.x)):
         if is_loss and axis is not None:
             count = math.prod(rows.global_count if each == axis else size for each, size in enumerate(r.x.shape))
             return div(sum(r.x, dim, keepdim), count)

@@ -1,12 +1,16 @@
 """Whether a tensor belongs to the samples, or is computed from parameters alone and so shared by them all."""
 
 import enum
+from collections.abc import Hashable, Iterable, Sequence
 from typing import Any
 
 import torch
 from torch import Tensor
 
-from ._private import base_of, result_shape
+from ._policy import current
+from ._private import base_of, result_shape, result_shapes, running_node
+
+_MARK = "samebits shared"
 
 
 class SamplesEnter(enum.Enum):
@@ -21,16 +25,26 @@ class SamplesEnter(enum.Enum):
 
 
 def _brings_samples(node: Any) -> bool:
-    _, _, inputs, samples_enter, *_ = node.kept
+    _, _, inputs, samples_enter, _, rows, _ = node.kept
     tensors = [x for x in inputs or () if isinstance(x, Tensor)]
     if samples_enter is SamplesEnter.BY_BROADCASTING:
+        # A batch of one sample may have a parameter's shape.
+        is_alone = rows is not None and len(rows.ids) == 1
+        if is_alone and any(
+            not x.requires_grad and not is_parameter(x) and rows.axis_in(x.shape) is not None for x in tensors
+        ):
+            return True
         return not any(x.requires_grad and list(x.shape) == result_shape(node) for x in tensors)
     return samples_enter is SamplesEnter.BY_SPREADING or not all(
         x.requires_grad or isinstance(x, torch.nn.Parameter) for x in tensors
     )
 
 
-def comes_from_parameters_alone(last_node: Any) -> bool:
+def _is_lookup(node: Any) -> bool:
+    return hasattr(node, "kept") and node.kept[3] is SamplesEnter.BY_SPREADING
+
+
+def comes_from_parameters_alone(last_node: Any, with_lookups: bool = False) -> bool:
     """Until the backward pass has run the nodes before it, which then let go of their inputs."""
     waiting = [last_node]
     seen = set()
@@ -41,7 +55,7 @@ def comes_from_parameters_alone(last_node: Any) -> bool:
         seen.add(node)
         if hasattr(node, "variable") and not isinstance(node.variable, torch.nn.Parameter):
             return False
-        if hasattr(node, "kept") and _brings_samples(node):
+        if hasattr(node, "kept") and _brings_samples(node) and not (with_lookups and _is_lookup(node)):
             return False
         waiting.extend(below for below, _ in node.next_functions)
     return True
@@ -55,3 +69,58 @@ def is_shared(x: Tensor) -> bool:
 def is_parameter(x: Tensor) -> bool:
     """Or a view of one, whether it is trained or not."""
     return isinstance(x, torch.nn.Parameter) or isinstance(base_of(x), torch.nn.Parameter)
+
+
+def nodes_behind(last_node: Any) -> list[Any]:
+    """With that node, in an order that only the graph decides."""
+    waiting = [last_node]
+    seen: dict[Any, None] = {}
+    while waiting:
+        node = waiting.pop()
+        if node is not None and node not in seen:
+            seen[node] = None
+            waiting.extend(below for below, _ in node.next_functions)
+    return list(seen)
+
+
+def leaves_among(nodes: Iterable[Any]) -> list[Tensor]:
+    return [node.variable for node in nodes if hasattr(node, "variable")]
+
+
+def structure_of(nodes: Sequence[Any]) -> Hashable:
+    """The same for two forward passes that compute a tensor in the same way, whatever its size.
+
+    It leaves out autograd's own nodes, since the kind of a view follows the sizes.
+    """
+    return tuple(
+        id(node.variable) if hasattr(node, "variable") else getattr(node.kept[0], "__qualname__", None)
+        for node in nodes
+        if hasattr(node, "variable") or hasattr(node, "kept")
+    )
+
+
+def has_lookup(x: Tensor) -> bool:
+    """Whether rows of a table are behind it, whose number may follow the padding."""
+    return comes_from_parameters_alone(x.grad_fn, with_lookups=True) and any(map(_is_lookup, nodes_behind(x.grad_fn)))
+
+
+def may_mix_samples(x: Tensor, axis: int, count: int) -> bool:
+    """Whether data is behind it, and a tensor that has the batch's size."""
+    return not comes_from_parameters_alone(x.grad_fn, with_lookups=True) and any(
+        shape[axis : axis + 1] == [count]
+        for node in nodes_behind(x.grad_fn)
+        if hasattr(node, "kept")
+        for shape in result_shapes(node)
+    )
+
+
+def mark_as_shared(nodes: Iterable[Any]) -> None:
+    """They compute a tensor that all samples share, so none of their sums is over the samples."""
+    for node in nodes:
+        if node.next_functions:
+            node.metadata[_MARK] = True
+
+
+def is_in_shared_graph() -> bool:
+    """Of the node that autograd is running."""
+    return current.is_in_shared_pass or ((node := running_node()) is not None and _MARK in node.metadata)

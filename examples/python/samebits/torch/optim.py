@@ -19,6 +19,8 @@ _IMPLEMENTATION = {"foreach": None, "fused": None, "differentiable": False}
 
 
 class _Optimizer(torch.optim.Optimizer):
+    _has_own_kernels = True
+
     def __init__(self, params: ParamsT, defaults: dict[str, Any]) -> None:
         super().__init__(params, defaults | _IMPLEMENTATION)
 

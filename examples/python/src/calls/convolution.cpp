@@ -71,12 +71,12 @@ void convolution_backward(const sb::context& ctx, nb::handle x, nb::handle weigh
 }
 
 void add_convolution_terms(const sb::context& ctx, nb::handle x, nb::handle weight, nb::handle dy, const form& how,
-                           accumulator* d_weight, accumulator* d_bias) {
+                           index_t first_sample, accumulator* d_weight, accumulator* d_bias) {
   auto given = arguments::for_cpu();
   const array in[] = {given.in("x", x), given.in("weight", weight), given.in("dy", dy)};
   given.run_with_type(in[0].type, [&]<class T>(T) {
     sb::convolution_backward(ctx, in[0].tensor<const T>(), in[1].tensor<const T>(), in[2].tensor<const T>(),
-                             {sums_of<T>(d_weight), sums_of<T>(d_bias)}, options_of(how));
+                             {sums_of<T>(d_weight), sums_of<T>(d_bias), first_sample}, options_of(how));
   });
 }
 

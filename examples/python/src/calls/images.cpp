@@ -1,4 +1,5 @@
 // Pooling, the norms of channels and resampling, with their gradients. samebits/_core.pyi documents them.
+#include "../accumulator.hpp"
 #include "image_calls.hpp"
 
 namespace binding {
@@ -88,38 +89,52 @@ void channel_norm(const sb::context& ctx, nb::handle x, std::optional<index_t> g
   });
 }
 
-void batch_statistics(const sb::context& ctx, nb::handle x, nb::handle mean, nb::handle variance) {
+/// Each channel's number of values in all the processes, and what merges an Accumulator over them.
+using sharing = std::optional<std::pair<index_t, nb::callable>>;
+
+auto shared_batch_of(const sharing& given) {
+  return sb::shared_batch{given->first, [&]<class T>(sb::gradient_accumulator<T>& sums) {
+                            const nb::gil_scoped_acquire held;
+                            const nb::object lent = nb::cast(accumulator{std::move(sums)});
+                            given->second(lent);
+                            sums = std::move(*sums_of<T>(nb::cast<accumulator*>(lent)));
+                          }};
+}
+
+void batch_statistics(const sb::context& ctx, nb::handle x, nb::handle mean, nb::handle variance, nb::handle shared) {
   auto given = arguments::for_cpu();
+  const auto holders = nb::cast<sharing>(shared);
   const array all[] = {given.in("x", x), given.out("mean", mean), given.out("variance", variance)};
   given.run_with_type(all[0].type, [&]<class T>(T) {
-    sb::batch_statistics(ctx, all[0].tensor<const T>(), all[1].vector<T>(), all[2].vector<T>());
+    const auto from = all[0].tensor<const T>();
+    holders ? sb::batch_statistics(ctx, shared_batch_of(holders), from, all[1].vector<T>(), all[2].vector<T>())
+            : sb::batch_statistics(ctx, from, all[1].vector<T>(), all[2].vector<T>());
   });
 }
 
 void channel_norm_backward(const sb::context& ctx, nb::handle x, nb::handle dy, std::optional<index_t> groups,
-                           bool frozen, nb::handle parameters, nb::handle epsilon, nb::handle gradients) {
+                           bool frozen, nb::handle parameters, nb::handle epsilon, nb::handle shared, nb::handle dx,
+                           accumulator* d_weight, accumulator* d_bias) {
   auto given = arguments::for_cpu();
-  const array in[] = {given.in("x", x), given.in("dy", dy)};
+  const auto holders = nb::cast<sharing>(shared);
+  const array all[] = {given.in("x", x), given.in("dy", dy), given.out("dx", dx)};
   const norm_arrays norm(given, parameters);
   const array added = given.number("epsilon", epsilon);
-  const array out[] = {given.out("dx", gradients[0]), given.out("d_weight", gradients[1]),
-                       given.out("d_bias", gradients[2])};
-  given.run_with_type(in[0].type, [&]<class T>(T) {
+  given.run_with_type(all[0].type, [&]<class T>(T) {
     const auto p = norm.parameters<T>(added);
-    const auto from = in[0].tensor<const T>();
-    const auto gradient = in[1].tensor<const T>();
-    sb::gradient_accumulator<T> weight(1, out[1].size());
-    sb::gradient_accumulator<T> bias(1, out[2].size());
+    const auto from = all[0].tensor<const T>();
+    const auto gradient = all[1].tensor<const T>();
+    const auto out = all[2].tensor<T>();
+    const sb::layer_gradients<T> to = {sums_of<T>(d_weight), sums_of<T>(d_bias)};
     if (groups) {
-      sb::group_norm_backward(ctx, from, *groups, gradient, out[0].tensor<T>(), {p.weight, p.bias, p.epsilon},
-                              {&weight, &bias});
+      sb::group_norm_backward(ctx, from, *groups, gradient, out, {p.weight, p.bias, p.epsilon}, to);
     } else if (frozen) {
-      sb::frozen_batch_norm_backward(ctx, from, p, gradient, out[0].tensor<T>(), {&weight, &bias});
+      sb::frozen_batch_norm_backward(ctx, from, p, gradient, out, to);
+    } else if (holders) {
+      sb::batch_norm_backward(ctx, shared_batch_of(holders), from, p, gradient, out, to);
     } else {
-      sb::batch_norm_backward(ctx, from, p, gradient, out[0].tensor<T>(), {&weight, &bias});
+      sb::batch_norm_backward(ctx, from, p, gradient, out, to);
     }
-    weight.round_to(out[1].vector<T>());
-    bias.round_to(out[2].vector<T>());
   });
 }
 

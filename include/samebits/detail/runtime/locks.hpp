@@ -2,6 +2,7 @@
 #pragma once
 
 #include <pthread.h>
+#include <sched.h>
 
 #include "samebits/detail/base/index.hpp"
 #include "samebits/detail/runtime/tuning.hpp"
@@ -44,6 +45,22 @@ class lock {
   }
 
   pthread_mutex_t& mutex_;
+};
+
+/// For critical sections of a few hundred cycles, of which there are too many to give each a mutex.
+class flag_lock {
+ public:
+  SAMEBITS_INLINE explicit flag_lock(bool& is_held) : is_held_(is_held) {
+    while (__atomic_exchange_n(&is_held_, true, __ATOMIC_ACQUIRE)) {
+      if (!spin_until([&] { return !__atomic_load_n(&is_held_, __ATOMIC_RELAXED); })) sched_yield();
+    }
+  }
+  flag_lock(const flag_lock&) = delete;
+  flag_lock& operator=(const flag_lock&) = delete;
+  SAMEBITS_INLINE ~flag_lock() { __atomic_store_n(&is_held_, false, __ATOMIC_RELEASE); }
+
+ private:
+  bool& is_held_;
 };
 
 }  // namespace samebits::detail::inline SAMEBITS_BUILD

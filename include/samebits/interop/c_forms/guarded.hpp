@@ -3,7 +3,7 @@
 
 #include <new>
 
-#include "samebits/detail/base/error.hpp"
+#include "samebits/detail/base/memory_error.hpp"
 #include "samebits/interop/status.h"
 
 namespace samebits::detail::c_forms {
@@ -23,6 +23,8 @@ int guarded(Work work) noexcept {
     }
   } catch (const argument_error& error) {
     return fail(SAMEBITS_BAD_ARGUMENT, error.what());
+  } catch (const memory_error& error) {
+    return fail(SAMEBITS_NO_MEMORY, error.what());
   } catch (const std::bad_alloc&) {
     return fail(SAMEBITS_NO_MEMORY, "samebits: there is not enough memory");
   } catch (const std::exception& error) {

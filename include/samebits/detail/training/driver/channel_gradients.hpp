@@ -28,17 +28,11 @@ void add_channel_terms(const team& threads, const tensor_view<const T>& a, const
   }
   axes.follow(0);
   const auto run = axes.remove(axes.longest());
-  constexpr index_t most = index_t{1} << 24;
   for (index_t i = 0; i < axes.size(); ++i) {
-    for (index_t k = 0; k < run.size; k += most) {
-      const auto terms_of = [&](const tensor_view<const T>& of, int operand) {
-        return strided(of.data() + axes.at(i).offset[operand] + k * run.step[operand], least(most, run.size - k),
-                       a.size(1), run.step[operand], of.step(1));
-      };
-      const matrix_view<const T> terms = terms_of(a, 0);
-      add_unrounded_columns<T>(threads, terms, b != nullptr ? terms_of(*b, 1) : matrix_view<const T>(),
-                               to.with_room_for(terms.rows()) + first);
-    }
+    const auto terms_of = [&](const tensor_view<const T>& of, int operand) {
+      return strided(of.data() + axes.at(i).offset[operand], run.size, a.size(1), run.step[operand], of.step(1));
+    };
+    to.add_columns(threads, terms_of(a, 0), b != nullptr ? terms_of(*b, 1) : matrix_view<const T>(), first);
   }
 }
 

@@ -35,23 +35,14 @@ void add_weight_terms(const team& threads, const weight_terms<T>& terms, index_t
   const copier<T> mover(threads.target());
   for (index_t first = 0; first < terms.count(); first += most) {
     const index_t count = least(most, terms.count() - first);
-    long_sum<T>* const sums = to.with_room_for(count);
     for (index_t group = 0; group < form.groups; ++group) {
       for_each_tap_run(terms.taps, 1, 0, taps, [&](const auto& tap, index_t, index_t, index_t number) {
         terms.copy_inputs(mover, first, count, tap, group * form.inputs, form.inputs,
                           {patches + number * step, 1, taps * step});
       });
       terms.copy_coarse(mover, first, count, group * form.outputs, 1, form.outputs, {gradients, 1, step});
-      const matrix_view<const T> dy = strided(gradients, form.outputs, count, step, 1);
-      const matrix_view<const T> x = strided(patches, count, patch, 1, step);
-      long_sum<T>* const own = sums + group * form.outputs * patch;
-      if (least(patch, form.outputs) > 1) {
-        add_unrounded_product<T>(threads, dy, x, row_major(own, form.outputs, patch));
-      } else {
-        const index_t cols = patch * form.outputs;
-        add_unrounded_columns<T>(threads, strided(gradients, count, cols, 1, form.outputs > 1 ? step : 0),
-                                 strided(patches, count, cols, 1, patch > 1 ? step : 0), own);
-      }
+      to.add_products(threads, strided(gradients, count, form.outputs, 1, step), strided(patches, count, patch, 1, step),
+                      group * form.outputs * patch);
     }
   }
 }
