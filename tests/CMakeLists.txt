@@ -41,7 +41,7 @@ add_library(test_cases OBJECT
   storage/sixteen_bits_test.cpp io/sixteen_bit_files_test.cpp mixed_products/mixed_products_test.cpp
   elementwise/formulas_test.cpp elementwise/two_arguments_test.cpp
   sorting/sort_test.cpp random/categorical_test.cpp factorizations/qr_test.cpp runtime/modes_test.cpp
-  training/differences_test.cpp random/random_test.cpp training/reference_test.cpp)
+  training/differences_test.cpp random/random_test.cpp training/reference_test.cpp training/exact_gradient_test.cpp)
 samebits_compile_together(test_cases 12)
 target_include_directories(test_cases PRIVATE ../bench)
 target_compile_definitions(test_cases PRIVATE PROJECT_VERSION="${PROJECT_VERSION}")

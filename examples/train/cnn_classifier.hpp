@@ -58,7 +58,7 @@ class cnn_classifier {
   void update(index_t /*step*/, index_t epoch) {
     const double rate = std::ldexp(0.04, -static_cast<int>(std::min<index_t>(epoch * epoch, 6)));
     for (parameter& each : parameters) {
-      each.take_gradient();
+      each.take_gradient(ctx_);
       sb::sgd_step(ctx_, each.values, each.gradient, each.state[0].second, {.learning_rate = rate, .momentum = 0.9});
     }
   }

@@ -49,7 +49,7 @@ class gru_classifier {
     const double learning_rate = std::ldexp(0.01, -static_cast<int>(std::min<index_t>(epoch, 5)));
     std::vector<sb::vector_view<float>> gradients;
     for (parameter& each : parameters) {
-      each.take_gradient();
+      each.take_gradient(ctx_);
       gradients.emplace_back(each.gradient);
     }
     sb::clip_by_norm(ctx_, gradients, 1.0);

@@ -29,8 +29,8 @@ struct parameter {
   sb::matrix_view<float> matrix() { return sb::row_major(values.data(), sums.rows(), sums.cols()); }
 
   /// Rounds and clears the accumulator.
-  void take_gradient() {
-    sums.round_to(gradient);
+  void take_gradient(const sb::context& ctx) {
+    sums.round_to(ctx, gradient);
     sums.clear();
   }
 

@@ -220,7 +220,8 @@ SAMEBITS_PER_BUILD void batch_statistics(const context& ctx, const shared_batch<
                                          std::type_identity_t<vector_view<T>> variance) {
   const char* const call = "batch_statistics";
   const tensor_view<const T> in = x;
-  detail::batch_statistics_of<T>(call, detail::holders_of_shared_batch<Merge>(call, ctx, in, batch), in, mean, variance);
+  detail::batch_statistics_of<T>(call, detail::holders_of_shared_batch<Merge>(call, ctx, in, batch), in, mean,
+                                 variance);
 }
 
 /// For a `batch_norm` whose mean and variance are the `batch_statistics` of X.

@@ -203,7 +203,8 @@ class gradient_accumulator {
   SAMEBITS_PER_BUILD void set_limbs(limb_range range, vector_view<const std::int64_t> totals) {
     const char* const call = "gradient_accumulator::set_limbs";
     auto& tiles = checked_tiles(call, range);
-    require_contiguous<std::int64_t>(call, "totals", totals, rows() * cols() * range.size(), "the range's size for each element");
+    require_contiguous<std::int64_t>(call, "totals", totals, rows() * cols() * range.size(),
+                                     "the range's size for each element");
     tiles = detail::tiles_of_limbs<T>(call, rows() * cols(), range, totals.data());
   }
 
@@ -212,7 +213,8 @@ class gradient_accumulator {
 
   SAMEBITS_PER_BUILD std::vector<sample_range> parts() {
     std::vector<sample_range> all;
-    for (const auto& held : checked_tree("gradient_accumulator::parts").subtrees()) all.push_back({held.first, held.end});
+    for (const auto& held : checked_tree("gradient_accumulator::parts").subtrees())
+      all.push_back({held.first, held.end});
     return all;
   }
 

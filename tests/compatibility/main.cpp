@@ -6,6 +6,7 @@
 #include "compatibility/0.3/calls.hpp"
 #include "compatibility/0.3/files.hpp"
 #include "compatibility/0.3/functions.hpp"
+#include "compatibility/0.3/gradients.hpp"
 #include "compatibility/0.3/images.hpp"
 #include "compatibility/0.3/interop.hpp"
 #include "compatibility/0.3/language.hpp"
@@ -45,6 +46,7 @@ int main(int argc, char** argv) {
     run("0.3/functions", release_0_3::functions, ctx);
     run("0.3/scans", release_0_3::scans, ctx);
     run("0.3/images", release_0_3::images, ctx);
+    run("0.3/gradients", release_0_3::gradients, ctx);
     run("0.3/interop", release_0_3::interop, ctx);
     run("0.3/lstm_files", release_0_3::lstm_files, "draft");
     run("0.3/language", release_0_3::language, ctx);

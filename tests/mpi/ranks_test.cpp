@@ -102,6 +102,24 @@ TEMPLATE_TEST_CASE("gradient accumulators have the bits of one rank, also if a r
   }
 }
 
+TEST_CASE("the gradients of an embedding merge, although the ranks have other rows") {
+  const auto dy = spread_values<float>(5, 9 * 70);
+  const auto rows = sb::row_major(dy.data(), 9, 70);
+  const std::vector indices = {7, 0, 7, 3, 99, 3, 50, 7, 1};
+  for (auto shared :
+       {sb::gradient_accumulator<float>(100, 70), sb::gradient_accumulator<float>(100, 70, sb::ordered{2})}) {
+    auto alone = shared;
+    const sb::shard own = sb::shard_of(9, ranks, rank, shared.group());
+    alone.add_rows(indices, rows);
+    shared.add_rows(test::part(indices, own.first, own.count), rows.slice_rows(own.first, own.count), {own.first});
+    sb::mpi::all_reduce(MPI_COMM_WORLD, shared);
+    std::vector<float> results[] = {test::filled<float>(7000), test::filled<float>(7000)};
+    alone.round_to(results[0]);
+    shared.round_to(results[1]);
+    CHECK(test::bits(results[0]) == test::bits(results[1]));
+  }
+}
+
 TEMPLATE_TEST_CASE("a batch norm's statistics and gradients have the bits of one rank", "", float, double) {
   using T = TestType;
   for (const index_t batch : {1, 7}) {

@@ -75,17 +75,18 @@ TEST_CASE("any failed allocation in merging gradients reaches all ranks, and cha
   for (auto before : {sb::gradient_accumulator<float>(1, 2), sb::gradient_accumulator<float>(1, 2, sb::ordered{1})}) {
     before.add_sums(sb::row_major(dy.data(), 3, 2), {3 * rank});
     auto sums = before;
-    const int allocations = with_each_allocation_failing([&] { sb::mpi::all_reduce(MPI_COMM_WORLD, sums); },
-                                                         [&](const std::string& message) {
-                                                           if (!message.empty()) {
-                                                             CHECK(message == from_last_rank("std::bad_alloc"));
-                                                             sb::mpi::all_reduce(MPI_COMM_WORLD, sums);
-                                                           }
-                                                           float total[2] = {};
-                                                           sums.round_to(total);
-                                                           CHECK(total[1] == static_cast<float>(3 * ranks));
-                                                           sums = before;
-                                                         });
+    const int allocations = with_each_allocation_failing(
+        [&] { sb::mpi::all_reduce(MPI_COMM_WORLD, sums); },
+        [&](const std::string& message) {
+          if (!message.empty()) {
+            CHECK_THAT(message, Catch::Matches(from_last_rank(".*(bad_alloc|needs [0-9]+ bytes).*")));
+            sb::mpi::all_reduce(MPI_COMM_WORLD, sums);
+          }
+          float total[2] = {};
+          sums.round_to(total);
+          CHECK(total[1] == static_cast<float>(3 * ranks));
+          sums = before;
+        });
     CHECK((allocations > 0 || ranks == 1));
   }
 }

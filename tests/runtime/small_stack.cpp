@@ -13,6 +13,7 @@
 #include "compatibility/0.2/calls.hpp"
 #include "compatibility/0.2/files.hpp"
 #include "compatibility/0.3/calls.hpp"
+#include "compatibility/0.3/gradients.hpp"
 #include "compatibility/0.3/images.hpp"
 #include "compatibility/0.3/lstm.hpp"
 #include "compatibility/0.3/sixteen_bits.hpp"
@@ -351,6 +352,7 @@ int main(int argc, char** argv) {
   });
   run("sampling", sampling);
   run("images", [&](const sb::context& ctx) { release_0_3::images(record, ctx); });
+  run("gradients", [&](const sb::context& ctx) { release_0_3::gradients(record, ctx); });
   run("lstm", [&](const sb::context& ctx) { release_0_3::lstm(record, ctx); });
   const auto deep_paths = [&]<class T>(T /*type*/) {
     run("pairwise sums", long_sums<T, sb::pairwise_t, sb::pairwise_accumulator<T>>);

@@ -175,9 +175,7 @@ struct ranks_of_batch {
     all.agree({size_of<T>}, [&] { work(all.usable(given)); });
   }
 
-  void merge(gradient_accumulator<T>& sums) const {
-    merge_windows(all, sums, {size_of<T>, sums.rows(), sums.cols()});
-  }
+  void merge(gradient_accumulator<T>& sums) const { merge_windows(all, sums, {size_of<T>, sums.rows(), sums.cols()}); }
 
   index_t total(std::int64_t count) const {
     all.reduce(&count, 1, MPI_SUM);

@@ -30,6 +30,5 @@ inline constexpr index_t depthwise_gradient_taps = 25;
 inline constexpr index_t depthwise_gradient_channels = 64;
 /// An exact gradient copies this much of its factors at a time, but enough terms to repay a pass over the accumulator.
 inline constexpr index_t exact_terms_bytes = 2 << 20;
-inline constexpr index_t least_exact_terms = 256;
 
 }  // namespace samebits::detail::inline SAMEBITS_BUILD::tuning

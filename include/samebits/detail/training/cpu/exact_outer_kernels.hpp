@@ -72,7 +72,8 @@ struct implementation<exact_outer_kernels<T>, Target> {
   }
 
   SAMEBITS_INLINE static D anchor_of(const double* a_scale, const double* b_scales, int level) {
-    return D::load_broadcast(a_scale) * D::load(b_scales) * D::broadcast(anchor_for_unit(-first_level_bits - level * level_bits));
+    return D::load_broadcast(a_scale) * D::load(b_scales) *
+           D::broadcast(anchor_for_unit(-first_level_bits - level * level_bits));
   }
 
   SAMEBITS_INLINE static D plus_product(D sum, D a, D b) {
@@ -140,7 +141,8 @@ struct implementation<exact_outer_kernels<T>, Target> {
         }
         each([&](int r, int v) SAMEBITS_INLINE_LAMBDA {
           SAMEBITS_UNROLL
-          for (int l = 0; l < Levels; ++l) (sums[r][v][l] - anchor(r, v, l)).store(at.result(i + r, j + v * D::width, l));
+          for (int l = 0; l < Levels; ++l)
+            (sums[r][v][l] - anchor(r, v, l)).store(at.result(i + r, j + v * D::width, l));
         });
       }
     }

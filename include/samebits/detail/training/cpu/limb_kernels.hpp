@@ -29,14 +29,15 @@ struct implementation<limb_kernels<T>, Target> {
 
   SAMEBITS_INLINE static void store_digits(D digits, std::int64_t* to) { __builtin_memcpy(to, &digits, sizeof digits); }
 
-  /// Notes digits, and tells whether any was overfull.
+  /// Notes digits, and tells whether any was overfull, in any floating-point mode.
   template <class L>
   struct bound_watch {
     L seen = L::zero();
 
     SAMEBITS_INLINE void see(const L& digits) { seen = seen | add_bits(digits, L::broadcast_bits(digit_bound)); }
     SAMEBITS_INLINE bool has_found() const {
-      return L::any(unequal(seen & L::broadcast_bits(~std::uint64_t{2 * digit_bound - 1}), L::zero()));
+      const auto fits = share_no_bit(seen, L::broadcast_bits(~std::uint64_t{2 * digit_bound - 1}));
+      return L::any(less(L::zero(), L::select(fits, L::zero(), L::broadcast(1))));
     }
   };
 
@@ -128,8 +129,7 @@ struct implementation<limb_kernels<T>, Target> {
       const double* values = numbers.data + l * numbers.step;
       if (count < limb_tile) {
         for (index_t j = 0; j < limb_tile; j += D::width) D::zero().store(tile.rest + j);
-        elementwise<D>(
-            count, tile.rest + first, [](D value) SAMEBITS_INLINE_LAMBDA { return value; }, values);
+        elementwise<D>(count, tile.rest + first, [](D value) SAMEBITS_INLINE_LAMBDA { return value; }, values);
         values = tile.rest;
       }
       tile.add(values);
@@ -176,9 +176,9 @@ struct implementation<limb_kernels<T>, Target> {
       for (int limb = grid::digits; limb < grid::limbs; ++limb) {
         if (planes[limb] == nullptr) continue;
         const wide infinity = wide::broadcast_bits(format<double>::infinity);
-        total = total + wide::select(share_no_bit(load_digits<wide>(planes[limb] + j),
-                                                  wide::broadcast_bits(~std::uint64_t{0})),
-                                     wide::zero(), limb == grid::positive_infinities ? infinity : negated(infinity));
+        total = total +
+                wide::select(share_no_bit(load_digits<wide>(planes[limb] + j), wide::broadcast_bits(~std::uint64_t{0})),
+                             wide::zero(), limb == grid::positive_infinities ? infinity : negated(infinity));
       }
       finish(narrow(total)).store(out + j);
     }

@@ -26,8 +26,8 @@ void add_weight_terms(const team& threads, const weight_terms<T>& terms, index_t
   const index_t taps = form.taps();
   const index_t patch = terms.patch_size();
   if (terms.count() == 0 || patch == 0 || form.outputs == 0) return;
-  const index_t most = least(terms.count(), greatest(tuning::exact_terms_bytes / size_of<T> / (patch + form.outputs),
-                                                     tuning::least_exact_terms));
+  const index_t fitting = tuning::exact_terms_bytes / size_of<T> / (patch + form.outputs);
+  const index_t most = least(terms.count(), greatest(fitting / factor_panel::depth, 1) * factor_panel::depth);
   const index_t step = line_step_for(most);
   const thread_scratch scratch((patch + form.outputs) * step * size_of<T>);
   T* const patches = static_cast<T*>(scratch.data());
@@ -41,8 +41,8 @@ void add_weight_terms(const team& threads, const weight_terms<T>& terms, index_t
                           {patches + number * step, 1, taps * step});
       });
       terms.copy_coarse(mover, first, count, group * form.outputs, 1, form.outputs, {gradients, 1, step});
-      to.add_products(threads, strided(gradients, count, form.outputs, 1, step), strided(patches, count, patch, 1, step),
-                      group * form.outputs * patch);
+      to.add_products(threads, strided(gradients, count, form.outputs, 1, step),
+                      strided(patches, count, patch, 1, step), group * form.outputs * patch);
     }
   }
 }

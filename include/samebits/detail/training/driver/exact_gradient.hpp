@@ -85,7 +85,8 @@ class exact_gradient {
     const even_cut all = threads.cut(tiles_.count());
     const fp_mode_guard mode;
     threads.run(used.parts + all.parts, [&](index_t task, index_t /*worker*/) {
-      if (task < used.parts) return tiles_.for_each_used(used.first(task), least(used.length(task), tiles_.planes()), true, write);
+      if (task < used.parts)
+        return tiles_.for_each_used(used.first(task), least(used.length(task), tiles_.planes()), true, write);
       const index_t first = all.first(task - used.parts);
       for (index_t number = first; number < first + all.length(task - used.parts); ++number) {
         if (tiles_.top_of(number) == nullptr) write(number);

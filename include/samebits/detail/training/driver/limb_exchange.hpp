@@ -113,14 +113,16 @@ class limb_windows {
 
   bool holds(index_t number, int limb) const {
     const index_t at = number * bytes_per_tile;
-    return limb >= grid::digits ? windows_[at + 2] != 0 : limb >= grid::digits - windows_[at] && limb < windows_[at + 1];
+    return limb >= grid::digits ? windows_[at + 2] != 0
+                                : limb >= grid::digits - windows_[at] && limb < windows_[at + 1];
   }
 
   template <class Visit>
   void for_each_plane(Visit visit) const {
     for (index_t at = 0; at < windows_.size(); at += bytes_per_tile) {
       for (int limb = grid::digits - windows_[at]; limb < windows_[at + 1]; ++limb) visit(at / bytes_per_tile, limb);
-      for (int limb = grid::digits; windows_[at + 2] != 0 && limb < grid::limbs; ++limb) visit(at / bytes_per_tile, limb);
+      for (int limb = grid::digits; windows_[at + 2] != 0 && limb < grid::limbs; ++limb)
+        visit(at / bytes_per_tile, limb);
     }
   }
 

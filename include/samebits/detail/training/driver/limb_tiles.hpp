@@ -8,7 +8,6 @@
 
 #include "samebits/detail/base/integers_view.hpp"
 #include "samebits/detail/base/memory_error.hpp"
-#include "samebits/detail/runtime/fp_mode.hpp"
 #include "samebits/detail/runtime/locks.hpp"
 #include "samebits/detail/training/driver/plane_pool.hpp"
 #include "samebits/detail/training/formula/limb_grid.hpp"
@@ -133,7 +132,6 @@ class limb_tiles {
     });
     reserve(call, missing);
     const kernels& with = kernels_for<kernels>(best_isa());
-    const fp_mode_guard mode;
     other.for_each_used(0, other.planes(), true, [&](index_t number) {
       for (const limb_plane* plane = other.top_of(number); plane != nullptr; plane = plane->lower)
         add_plane(with, number, plane->limb, plane->digits);
@@ -145,7 +143,6 @@ class limb_tiles {
   SAMEBITS_PER_BUILD void merge(const char* call, const limb_tiles& other, const integers_view& places) {
     other.require_whole(call);
     const kernels& with = kernels_for<kernels>(best_isa());
-    const fp_mode_guard mode;
     other.for_each_used([&](index_t number) {
       if (other.find(number, limb_grid<T>::digits - 1) != nullptr)
         refuse(call, "a sum is too near the range of 2^64 terms to be moved");
@@ -221,8 +218,7 @@ class limb_tiles {
   /// Throws, with nothing lost, unless so many more planes can be had.
   SAMEBITS_PER_BUILD void reserve(const char* call, index_t more) {
     if (pool_.reserve(more)) return;
-    lack_memory(call,
-                "an exact gradient of %" PRId64 " elements needs %" PRId64 " bytes, and could get only %" PRId64,
+    lack_memory(call, "an exact gradient of %" PRId64 " elements needs %" PRId64 " bytes, and could get only %" PRId64,
                 count() * limb_tile, count() * size_of<tile> + (planes() + more) * plane_pool::plane_bytes, bytes());
   }
 
@@ -236,7 +232,8 @@ class limb_tiles {
         for (; each.top != nullptr; each.top = each.top->lower) ++held;
       }
       const index_t usual = used == 0 ? 3 * count() : count() * divide_up(held * 16, used) / 16;
-      loss_ = {bytes(), greatest(count() * size_of<tile> + usual * plane_pool::plane_bytes, bytes() + pool_.chunk_bytes())};
+      loss_ = {bytes(),
+               greatest(count() * size_of<tile> + usual * plane_pool::plane_bytes, bytes() + pool_.chunk_bytes())};
       pool_.take_back(false);
     }
     require_whole(call);
