@@ -59,9 +59,9 @@ def step_of(work: Work, side: str) -> Callable[[], None]:
 
     def step() -> None:
         optimizer.zero_grad()
-        with contextlib.nullcontext() if side == "plain" else sbt.invariant():
-            with sbt.batch(range(BATCH), BATCH, 0, group=group):
-                value = loss(model)
+        block = contextlib.nullcontext() if side == "plain" else sbt.invariant()
+        with block, sbt.batch(range(BATCH), BATCH, 0, group=group):
+            value = loss(model)
         value.backward()
         optimizer.step()
 

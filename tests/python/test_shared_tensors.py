@@ -11,7 +11,7 @@ from support import bits
 from torch import nn
 from torch.nn import functional as F
 
-from samebits.torch import UnsupportedError, batch, invariant, once
+from samebits.torch import PatternWarning, UnsupportedError, batch, invariant, once, optim
 
 X = drawn("x", 7, 3)
 SPLITS = [[7], [3, 0, 4], [1] * 7]
@@ -25,6 +25,12 @@ def gradient(loss, parts, dtype=torch.float32):
             value = loss(X[ids].to(dtype), w)
         value.backward()
     return w.grad
+
+
+def assigned(z, *values):
+    for place, value in enumerate(values):
+        z[:, place] = value
+    return z
 
 
 SHARING = {
@@ -47,6 +53,12 @@ SHARING = {
     "indexing": lambda x, w: (w * 2).sin()[(x[:, 0] > 0).long()] * x,
     "where": lambda x, w: torch.where(x > 0, w[0], x),
     "where, with a row": lambda x, w: torch.where(x > 0, w[:1], x),
+    "a prompt": lambda x, w: (
+        F.linear(F.embedding(torch.arange(2), w), w).tanh()[None].repeat(len(x), 1, 1) * x[:, None]
+    ),
+    "a grid of positions": lambda x, w: (w[[0, 1]][:, None] * w[[1, 2]][None]).sin().view(1, 4, 3) * x[:, None],
+    "a list": lambda x, w: torch.stack([w[0].tanh()] * len(x)) * x if len(x) else x @ w,
+    "assignment": lambda x, w: assigned(F.linear(x, w)[:, None].repeat(1, 3, 1), w[0] * 2, w[1]) * x[:, None],
     "maximum": lambda x, w: torch.maximum(x, w[0]),
     "clamp": lambda x, w: x.clamp(max=w[0, 0].exp()),
     "atan2": lambda x, w: torch.atan2(x, w[:1].exp()),
@@ -110,7 +122,13 @@ def test_nothing_keeps_a_shared_tensors_graph_or_parameter_alive():
     assert alive() is None
 
 
-PENALTIES = [lambda w: 0.1 * (w**2).sum(), lambda w: w.norm(), lambda w: w[0, 0], lambda w: w.abs().mean()]
+PENALTIES = [
+    lambda w: 0.1 * (w**2).sum(),
+    lambda w: w.norm(),
+    lambda w: w[0, 0],
+    lambda w: w.abs().mean(),
+    lambda w: F.mse_loss(w, X[:3]),
+]
 
 
 @pytest.mark.parametrize("penalty", PENALTIES)
@@ -130,3 +148,42 @@ def test_a_penalty_counts_once_or_is_refused(penalty):
 def test_once_needs_the_block():
     with pytest.raises(RuntimeError, match="invariant"):
         once(torch.ones((), requires_grad=True))
+
+
+def mean_loss(x, w):
+    return F.mse_loss(F.linear(x, w), x)
+
+
+@pytest.mark.parametrize(
+    ("parts", "loss"),
+    [
+        ([1] * 7, lambda x, w: mean_loss(x, w) + w[0] @ w[1]),
+        ([3, 4], lambda x, w: torch.stack([mean_loss(x, w), w.abs().max()]).sum()),
+        ([3, 4], lambda x, w: (torch.stack([mean_loss(x, w)] * 2) + w[0, :2]).sum()),
+        ([2, 5], lambda x, w: mean_loss(x, w) + (w @ X[:3].T).square().sum()),
+    ],
+)
+def test_other_forms_of_a_penalty_are_refused_too(parts, loss):
+    with pytest.raises(UnsupportedError, match="once for each micro-batch"):
+        gradient(loss, parts)
+
+
+def test_once_with_two_factors_is_refused_and_a_weighted_loss_is_warned_of():
+    with pytest.raises(UnsupportedError, match="another factor"):
+        gradient(lambda x, w: mean_loss(x, w) + len(x) * once(w.norm()), [3, 4])
+    with pytest.warns(PatternWarning, match="a learned weight on a loss"):
+        gradient(lambda x, w: mean_loss(x, w) * w[0, 0].exp(), [3, 4])
+    with pytest.warns(PatternWarning, match="is indexed"):
+        gradient(lambda x, w: (F.linear(X[:3], w)[torch.arange(2)] * x[:2]).sum(), [2, 5])
+
+
+def test_a_gradient_of_zeros_starts_again_after_zero_grad():
+    a, b = nn.Parameter(torch.ones(3, 3)), nn.Parameter(torch.zeros(3, 3))
+    optimizer = optim.SGD([a, b])
+    for _ in range(2):
+        optimizer.zero_grad(set_to_none=False)
+        for ids in torch.arange(7).split(4):
+            with invariant(), batch(ids, 7, 0):
+                (X[ids] @ (b @ a)).sum().backward()
+        optimizer.step()
+    assert a.grad.any()

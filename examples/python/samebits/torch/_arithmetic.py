@@ -12,7 +12,7 @@ from ._errors import UnsupportedError
 from ._gradient_sums import unbroadcast
 from ._handlers import covers
 from ._kernels import apply
-from ._penalties import note_lone_terms
+from ._penalties import note_addends, note_factors
 from ._shared_tensors import SamplesEnter
 
 Operand = Any
@@ -59,8 +59,7 @@ def _scaled_sum(
         return out
 
     def rule(g: Tensor) -> tuple[Tensor | None, ...]:
-        if g.dim() == 0:
-            note_lone_terms(both, g)
+        note_addends(both, g)
         return unbroadcast(a, g), unbroadcast(b, g, float(factor))
 
     return record(out, both, rule, lambda a, b: a + b * factor, (), SamplesEnter.BY_BROADCASTING)
@@ -91,14 +90,12 @@ def mul(input: Operand, other: Operand, *, into: Tensor | None = None) -> Any:
     if not is_tracked(a, b):
         return out
     needed = tensors_of(is_tracked(b) and a, is_tracked(a) and b)
-    return record(
-        out,
-        both,
-        lambda g, *_: (unbroadcast(a, g, b), unbroadcast(b, g, a)),
-        torch.mul,
-        needed,
-        SamplesEnter.BY_BROADCASTING,
-    )
+
+    def rule(g: Tensor, *_: Tensor) -> tuple[Tensor | None, ...]:
+        note_factors(both, g)
+        return unbroadcast(a, g, b), unbroadcast(b, g, a)
+
+    return record(out, both, rule, torch.mul, needed, SamplesEnter.BY_BROADCASTING)
 
 
 @covers("_foreach_mul_")
@@ -116,6 +113,7 @@ def div(input: Operand, other: Operand, *, rounding_mode: str | None = None, int
     b_learns = isinstance(b, Tensor) and b.requires_grad
 
     def rule(g: Tensor, *_: Tensor) -> tuple[Tensor | None, ...]:
+        note_factors(both, g)
         share = apply("divide", g, b)
         return unbroadcast(a, share), unbroadcast(b, share, -apply("divide", a, b)) if b_learns else None
 

@@ -90,7 +90,7 @@ class Samebits(torch.autograd.Function):
         saved = ctx.saved_tensors
         kept = Kept(*ctx.kept)
         outer = current.block, current.rows, current.merges_heads
-        (rows,) = current.sample_rows or (kept.rows,)
+        rows = kept.rows if current.sample_rows is None else current.sample_rows[0]
         current.block, current.rows, current.merges_heads = kept.block, rows, kept.merges_heads
         try:
             with _private.without_function_modes(), _private.without_dispatch_modes():

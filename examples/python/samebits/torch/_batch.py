@@ -43,7 +43,9 @@ class NamedRows:
         return axis if axis < len(shape) and shape[axis] == len(self.ids) else None
 
     def of_one_sample(self) -> "NamedRows":
-        return replace(self, ids=self.ids[:1], owners=(), group=None)
+        return replace(
+            self, ids=self.ids[:1], global_count=self.global_count if self.is_split else 1, owners=(), group=None
+        )
 
 
 def rows() -> NamedRows | None:

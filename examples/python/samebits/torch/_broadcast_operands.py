@@ -13,7 +13,7 @@ from . import _batch, _private
 from ._autograd import is_tracked
 from ._dtypes import FLOATS
 from ._indexing import expand
-from ._shared_tensors import is_parameter, is_shared
+from ._shared_tensors import is_of_weights
 
 BROADCASTING = frozenset(("where", "masked_fill", "maximum", "minimum", "clamp", "clip", "atan2", "arctan2", "pow"))
 
@@ -26,7 +26,7 @@ def _expanded(x: Any, shape: torch.Size, has_one_dtype: bool) -> Any:
     is_alone = rows is not None and rows.is_split and len(rows.ids) == 1 and rows.axis_in(shape) is not None
     if x.shape == shape and not is_alone:
         return x
-    if is_parameter(x) or is_shared(x):
+    if is_of_weights(x):
         return expand(x, shape)
     axis = (rows and rows.axis_in(shape)) or 0
     sizes = [1] * (len(shape) - x.dim()) + list(x.shape)

@@ -17,13 +17,15 @@ def _check_with_others(group: _ranks.Group, gradients: list[ExactGradient]) -> N
     parts = [each for gradient in gradients for each in gradient.total.parts.values()]
     fact = len(gradients) + sum(_sums.digest(part.nan_to_num()) for holder, part in parts if not holder.is_summed)
     lacks_merger = any(holder.is_summed and not holder.is_merged for holder, _ in parts)
-    has_penalty = any(each.penalties and each.is_split for each in gradients)
-    found = _ranks.agree(group, _ranks.Topic.BUCKET, fact, has_penalty, lacks_merger)
-    if any(lacks for _, lacks in found):
+    has_penalty = any(value is None for each in gradients for _, value in each.penalties)
+    is_split = any(each.is_split for each in gradients)
+    found = _ranks.agree(group, _ranks.Topic.BUCKET, fact, has_penalty, is_split, lacks_merger)
+    penalties, splits, lacks = zip(*found, strict=True)
+    if any(lacks):
         raise UnsupportedError(
             "samebits: a computed tensor that the samples share was used under no_sync, but not in the pass that merges"
         )
-    if sum(has for has, _ in found) > 1:
+    if sum(penalties) > 1 and any(splits):
         refuse_repeated_penalty(next((each.policy for each in gradients if each.penalties), gradients[0].policy))
 
 

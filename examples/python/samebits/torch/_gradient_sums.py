@@ -100,7 +100,7 @@ def _step_by_step(x: Tensor, rows: _batch.NamedRows) -> Tensor:
     return x.movedim(axis, 0).reshape(count, math.prod(x.shape[:-1]) // count, x.shape[-1]).transpose(0, 1)
 
 
-def _kept_terms(operand: Tensor, g: Tensor, factor: Tensor | float | None, summed: list[int]) -> Tensor | None:
+def kept_terms(operand: Tensor, g: Tensor, factor: Tensor | float | None, summed: list[int]) -> Tensor | None:
     order = [*summed, *(axis for axis in range(g.dim()) if axis not in summed)]
 
     def terms(x: Tensor) -> Tensor:
@@ -141,7 +141,7 @@ def unbroadcast(operand: object, g: Tensor, factor: Tensor | float = 1.0) -> Ten
 
     if current.block is not None:
         if leaf_behind(operand) is not None and (summed or is_parameter(operand)):
-            return _kept_terms(operand, g, scale, summed)
+            return kept_terms(operand, g, scale, summed)
         rows = _batch.rows()
         axis = (rows and rows.axis_in(g.shape)) or 0
         is_row = missing == 0 and g.dim() > 0 and operand.shape[axis] == 1
@@ -149,8 +149,8 @@ def unbroadcast(operand: object, g: Tensor, factor: Tensor | float = 1.0) -> Ten
         is_alone = is_row and rows is not None and rows.is_split and len(rows.ids) == 1
         if (axis in summed or ((summed or is_alone) and is_shared(operand))) and not is_in_shared_graph():
             if not (is_row or (axis in summed and has_lookup(operand))):
-                return _kept_terms(operand, g, scale, summed)
-            if current.sample_rows is None:
+                return kept_terms(operand, g, scale, summed)
+            if current.sample_rows is None or g.shape[axis] != 1:
                 return _terms_by_sample(operand, scaled(), summed, axis)
     return _exact_sum(scaled(), summed).reshape(operand.shape) if summed else scaled()
 

@@ -88,7 +88,13 @@ class Total:
     def _ordered_value(self, is_whole: bool) -> Tensor:
         assert self.ordered is not None
         out, parts = self.empty(), self.ordered.parts()
-        if is_whole or [first for first, _ in parts] == [0, *(end for _, end in parts)][:-1]:
+        has_gap = [first for first, _ in parts] != [0, *(end for _, end in parts)][:-1]
+        if has_gap and is_whole:
+            raise ValueError(
+                f"the ordered sums of a weight have the samples {parts}, with a gap. Micro-batches must come in order, "
+                "use every weight, and be merged once a step; otherwise leave out group"
+            )
+        if not has_gap:
             self.ordered.round_to(context(), out.view(-1))
             return out
         self.ordered.copy_part(*parts[0], out.view(-1))

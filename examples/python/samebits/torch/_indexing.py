@@ -11,12 +11,14 @@ from .. import _core
 from . import _batch
 from ._autograd import is_tracked, record
 from ._dtypes import require_float
-from ._gradient_sums import summed_terms, unbroadcast
+from ._gradient_sums import kept_terms, summed_terms, unbroadcast
+from ._gradient_totals import is_zeros
 from ._handlers import HANDLERS, covers
 from ._kernels import context, rows_of
 from ._parameter_gradients import leaf_behind
+from ._penalties import note_addends
 from ._policy import current, in_force
-from ._shared_tensors import SamplesEnter, is_in_shared_graph, is_parameter, is_shared
+from ._shared_tensors import SamplesEnter, has_no_rows, is_in_shared_graph, is_of_weights, is_parameter, is_shared
 
 
 def _makes_rows(before: torch.Size, after: torch.Size) -> bool:
@@ -56,11 +58,32 @@ def broadcast_tensors(*tensors: Any) -> Any:
     return tuple(x if x.shape == shape else expand(x, shape) for x in tensors)
 
 
+def _for_each_sample(x: Tensor) -> Any:
+    """One of the copies of a shared tensor."""
+    return record(x.detach(), (x,), lambda g: (kept_terms(x, g, None, []),), torch.clone, (), SamplesEnter.BY_SPREADING)
+
+
 def _cover_joining(name: str) -> None:
     def handler(tensors: Sequence[Tensor], *args: Any, **options: Any) -> Any:
         # A parameter may be there once for each sample, and autograd would round the sum of its parts.
         parts = [expand(x, x.shape) if is_tracked(x) and is_parameter(x) else x for x in tensors]
-        return getattr(torch, name)(parts, *args, **options)
+        rows = _batch.rows()
+        if rows is None or not is_tracked(*tensors):
+            return getattr(torch, name)(parts, *args, **options)
+        first = tensors[0]
+        if len(tensors) == len(rows.ids) and all(x is first for x in parts) and is_shared(first):
+            parts = [_for_each_sample(first) for _ in tensors]
+        out = getattr(torch, name)(parts, *args, **options)
+        if out.dim() > 1 or first.dim() > 0:
+            return out
+        # Of numbers, which may be losses and penalties.
+        given = list(tensors)
+
+        def rule(g: Tensor) -> tuple[Tensor]:
+            note_addends(given, g)
+            return (g,)
+
+        return record(out.detach(), (out,), rule, torch.clone)
 
     HANDLERS[name] = handler
 
@@ -75,19 +98,24 @@ def _has_repeats(places: Tensor, size: int) -> bool:
     return int(places.new_zeros(size, dtype=torch.bool).index_fill_(0, places, True).count_nonzero()) < len(places)
 
 
-def _is_for_all_samples(source: Tensor, has_repeats: bool) -> bool:
+def _is_for_all_samples(source: Tensor, g: Tensor, has_repeats: bool) -> bool:
     """Whether a computed tensor that is indexed has no rows of the samples' own."""
     if current.block is None:
         return False
     rows = _batch.rows()
     if (has_repeats or rows is not None) and is_shared(source):
         return True
-    is_unknown = rows is not None and rows.is_split and not rows.owners and rows.axis_in(source.shape) is None
-    if has_repeats and is_unknown and not is_in_shared_graph():
-        in_force().refuse(
-            f"the backward pass of indexing that repeats an element of a tensor of the shape {tuple(source.shape)}, "
-            "which has no row for each sample",
-            "For graphs, give samebits.torch.batch their rows; or train under samebits.torch.enable()",
+    if rows is None or not rows.is_split or rows.owners or rows.axis_in(source.shape) is not None:
+        return False
+    if current.sample_rows is not None or is_in_shared_graph() or is_zeros(g):
+        return False
+    what = f"a computed tensor of the shape {tuple(source.shape)}, which has no row for each sample"
+    cure = "For nodes or tokens, give samebits.torch.batch their rows. For a table, index before you compute"
+    if has_repeats:
+        in_force().refuse(f"the backward pass of indexing that repeats an element of {what}", cure)
+    elif has_no_rows(source, len(rows.ids)):
+        in_force().warn_once(
+            "indexed table", f"the bits of a gradient depend on the split where {what}, is indexed", cure + "."
         )
     return False
 
@@ -101,7 +129,7 @@ def _gather_rows(source: Tensor, indices: Tensor) -> Any:
     def rule(g: Tensor, indices: Tensor) -> Sequence[Tensor | None]:
         places, terms = indices.long().contiguous(), g.reshape(len(g), matrix[1])
         has_repeats = _has_repeats(places, len(source))
-        if leaf_behind(source) is not None or _is_for_all_samples(source, has_repeats):
+        if leaf_behind(source) is not None or _is_for_all_samples(source, g, has_repeats):
             return summed_terms([source], lambda sums: sums.add_rows(context(), places, terms), [matrix])
         gradient = g.new_zeros(matrix)
         if has_repeats:
@@ -134,15 +162,15 @@ def _gather(name: str, source: Tensor, pick: Callable[[Tensor], Tensor]) -> Any:
     require_float(name, source)
     places = pick(torch.arange(source.numel(), device=source.device).view(source.shape)).reshape(-1)
 
-    def kept_terms(g: Tensor) -> Sequence[Tensor | None]:
+    def as_terms(g: Tensor) -> Sequence[Tensor | None]:
         terms = places.contiguous(), g.reshape(-1, 1)
         return summed_terms([source], lambda sums: sums.add_rows(context(), *terms), [(source.numel(), 1)])
 
     def rule(g: Tensor) -> Sequence[Tensor | None]:
         if leaf_behind(source) is not None:
-            return kept_terms(g)
-        if _is_for_all_samples(source, has_repeats := _has_repeats(places, source.numel())):
-            return kept_terms(g)
+            return as_terms(g)
+        if _is_for_all_samples(source, g, has_repeats := _has_repeats(places, source.numel())):
+            return as_terms(g)
         gradient = g.new_zeros(source.numel())
         if has_repeats:
             _core.indexed(context(), "scatter_add", g.reshape(-1), 0, places, None, gradient)
@@ -160,8 +188,26 @@ def _cover_gather(name: str) -> None:
     HANDLERS[name] = handler
 
 
-for _name in ("gather", "take", "take_along_dim", "masked_select", "repeat", "tile"):
+for _name in ("gather", "take", "take_along_dim", "masked_select", "tile"):
     _cover_gather(_name)
+
+
+@covers("repeat")
+def repeat(input: Tensor, *sizes: Any, **options: Any) -> Any:
+    """Where it repeats only axes of one element, as for a class token, it is `expand` and a copy."""
+    times = list(sizes[0] if len(sizes) == 1 and isinstance(sizes[0], Sequence) else sizes)
+    shape = [1] * (len(times) - input.dim()) + list(input.shape)
+    is_usual = len(times) == len(shape) and all(type(each) is int and each >= 0 for each in times)
+    if (
+        is_usual
+        and is_tracked(input)
+        and not is_parameter(input)
+        and all(1 in pair for pair in zip(times, shape, strict=True))
+    ):
+        require_float("repeat", input)
+        wide = expand(input, [a * b for a, b in zip(times, shape, strict=True)])
+        return wide.clone(memory_format=torch.contiguous_format)
+    return _gather("repeat", input, lambda x: x.repeat(*sizes, **options))
 
 
 @covers("index_select")
@@ -196,7 +242,10 @@ def getitem(input: Tensor, key: Any) -> Any:
 def setitem(input: Tensor, key: Any, value: Any) -> Any:
     if not _makes_view(key):
         return NotImplemented
-    if is_tracked(value) and value.numel() != input[key].numel():
+    is_alone = (rows := _batch.rows()) is not None and rows.is_split and len(rows.ids) == 1
+    if is_tracked(value) and (
+        value.numel() != input[key].numel() or (is_alone and value.dim() <= input[key].dim() and is_of_weights(value))
+    ):
         value = expand(value, input[key].shape)
     input[key] = value
     return None

@@ -8,13 +8,14 @@ from torch.nn import functional as F
 from .. import _core, _sums
 from . import _batch, _reductions
 from ._arithmetic import div, sub
-from ._autograd import record
+from ._autograd import is_tracked, record
 from ._dtypes import is_integral, require_float
 from ._errors import UnsupportedError
 from ._functions import square
 from ._gradient_sums import unbroadcast
 from ._handlers import covers
 from ._kernels import apply, context, rows_of
+from ._shared_tensors import as_mean_loss, is_of_weights
 from ._softmax import log_softmax
 
 # PyTorch's numbers for the reductions.
@@ -49,7 +50,7 @@ def _mean_loss(name: str, x: Tensor, target: Tensor, rows: Tensor, wanted: Tenso
         total: Tensor = getattr(F, name)(x, target, reduction="sum")
         return total / (count * (x.shape[1:].numel() if name == "mse_loss" else 1))
 
-    return record(out, (x, target), rule, plain)
+    return as_mean_loss(record(out, (x, target), rule, plain))
 
 
 def _require_labels(name: str, x: Tensor, target: Tensor, ignore_index: int) -> None:
@@ -94,7 +95,7 @@ def nll_loss(
     losses = losses.masked_fill(ignored, 0)
     if reduction != MEAN:
         return losses if reduction == NONE else _reductions.sum(losses)
-    return div(_reductions.sum(losses), labels_counted(target, ignored))
+    return as_mean_loss(div(_reductions.sum(losses), labels_counted(target, ignored)))
 
 
 @covers("cross_entropy_loss")
@@ -123,11 +124,19 @@ def cross_entropy(
 def mse_loss(input: Tensor, target: Tensor, reduction: int = MEAN) -> Any:
     require_float("mse_loss", input)
     rows = _batch.rows()
-    if reduction == MEAN and rows is not None and len(rows.ids) == 1 and input.dim() == target.dim() <= 1:
+    tracked = [x for x in (input, target) if is_tracked(x)]
+    is_penalty = rows is not None and len(tracked) > 0 and all(map(is_of_weights, tracked))
+    if (
+        reduction == MEAN
+        and rows is not None
+        and not is_penalty
+        and len(rows.ids) == 1
+        and input.dim() == target.dim() <= 1
+    ):
         # The one sample's axis may have been squeezed away.
         input, target = input[None], target[None]
     is_by_rows = input.dim() > 0 and input.shape == target.shape and (rows is None or rows.axis_in(input.shape) == 0)
-    if reduction == MEAN and is_by_rows and input.is_cpu and input.dtype == target.dtype:
+    if reduction == MEAN and is_by_rows and not is_penalty and input.is_cpu and input.dtype == target.dtype:
         return _mean_loss("mse_loss", input, target, *(rows_of(x.detach(), x.dim() - 1) for x in (input, target)))
     losses = square(sub(input, target))
     return losses if reduction == NONE else _reductions.mean(losses) if reduction == MEAN else _reductions.sum(losses)

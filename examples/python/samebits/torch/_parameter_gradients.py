@@ -49,11 +49,12 @@ class ExactGradient:
         #: Whether the total is that of a step with several micro-batches or ranks.
         self.is_split = False
         #: For each term of the total that belongs to no sample, the pass that it came in.
-        self.penalties: dict[Hashable, int] = {}
+        self.penalties: dict[tuple[Hashable, Hashable], int] = {}
         #: The pass that rounded the total into `.grad`. None if the total has changed since.
         self.written_in: int | None = None
         self.policy: Policy = in_force()
         self._is_merged = False
+        self._version = -1
         self._leaf = weakref.ref(leaf)
         self._passes: dict[int, _Pass] = {}
         self.hooks = [
@@ -85,7 +86,7 @@ class ExactGradient:
         Returns whether the total holds anything.
         """
         was_merged, self._is_merged = self._is_merged, False
-        if grad is not None and self.written_in is not None and _have_same_bits(grad, self.rounded_total()):
+        if grad is not None and self.written_in is not None and self._is_unchanged(grad):
             if was_merged and self.is_kept_elsewhere:
                 self.total.clear_sums()
                 self.written_in = None
@@ -99,6 +100,12 @@ class ExactGradient:
         if grad is not None and not is_zero and not self.is_kept_elsewhere:
             self.total.add(grad)
         return self.total.has_terms
+
+    def _is_unchanged(self, grad: Tensor) -> bool:
+        # Zeros look the same after `zero_grad`, as the gradients of a fresh LoRA layer do.
+        if _private.version_of(grad) != self._version and not grad.any():
+            return False
+        return _have_same_bits(grad, self.rounded_total())
 
     def rounded_total(self) -> Tensor:
         return self.total.rounded(is_whole=not _ranks.has_module())
@@ -141,6 +148,7 @@ class ExactGradient:
                 self.total.open_exact().merge(found.sums.exact)
             if not found.is_all_of_grad:
                 leaf.grad.copy_(self.rounded_total())
+            self._version = _private.version_of(leaf.grad)
             self.written_in = None if _ranks.has_failed() else _private.backward_pass_id()
 
 

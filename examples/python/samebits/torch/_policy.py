@@ -66,7 +66,7 @@ class _Current(threading.local):
     is_replaying = False
     #: In the backward pass that takes a shared tensor's gradient on to the leaves.
     is_in_shared_pass = False
-    #: While a node runs for one sample: a tuple of what `batch` would have named for it.
+    #: While a node runs for one sample: what `batch` would have named for it, and the places that lead to it.
     sample_rows: Any = None
 
 

@@ -13,6 +13,7 @@ from ._errors import UnsupportedError
 from ._losses import MEAN, NONE, labels_counted
 from ._policy import current
 from ._private import OPERATOR_TYPES, arguments_of, without_dispatch_modes, without_function_modes
+from ._shared_tensors import as_mean_loss
 
 #: They take labels of classes, and some of those may not count.
 CLASS_LOSSES = ("cross_entropy_loss", "nll_loss_nd")
@@ -73,4 +74,6 @@ def reduced_loss(name: str, loss: Callable[..., Tensor], *args: Any, **options: 
         current.rows = rows
     if reduction != MEAN:
         return terms if reduction == NONE else terms.sum()
-    return terms.sum() / _total_weight(given) if name in CLASS_LOSSES and is_integral(given["target"]) else terms.mean()
+    if name in CLASS_LOSSES and is_integral(given["target"]):
+        return as_mean_loss(terms.sum() / _total_weight(given))
+    return terms.mean()

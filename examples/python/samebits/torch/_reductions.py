@@ -18,9 +18,8 @@ from ._errors import UnsupportedError
 from ._functions import as_float, elementwise
 from ._handlers import covers
 from ._kernels import apply, context, sum_method
-from ._penalties import note_penalty
-from ._policy import current
-from ._shared_tensors import is_parameter, is_shared
+from ._penalties import note_total
+from ._shared_tensors import as_mean_loss, is_of_weights
 
 Dims = int | Sequence[int] | None
 
@@ -50,8 +49,8 @@ class _Reduction:
         return partial(reduce, dim=self.axes, keepdim=self.keepdim, **options)
 
     def spread(self, g: Tensor) -> Tensor:
-        if not self.shape and current.block is not None and (is_parameter(self.x) or is_shared(self.x)):
-            note_penalty(self.x, g)
+        if not self.shape:
+            note_total(self.x, g)
         return g.reshape(self.kept_shape).expand(self.x.shape)
 
 
@@ -70,10 +69,10 @@ def mean(input: Tensor, dim: Dims = None, keepdim: bool = False, *, dtype: torch
     is_loss = not r.shape and is_tracked(r.x)
     rows = _batch.named_rows("a mean loss") if is_loss and r.axes else _batch.rows() if is_tracked(r.x) else None
     axis = None if rows is None else rows.axis_in(r.x.shape)
-    if rows is not None and not (is_parameter(r.x) or is_shared(r.x)):
+    if rows is not None and not is_of_weights(r.x):
         if is_loss and axis is not None:
             count = math.prod(rows.global_count if each == axis else size for each, size in enumerate(r.x.shape))
-            return div(sum(r.x, dim, keepdim), count)
+            return as_mean_loss(div(sum(r.x, dim, keepdim), count))
         # A single number may be a loss already, or one sample's that was squeezed.
         if (is_loss and r.axes) or (rows.is_split and (axis in r.axes or (is_loss and len(rows.ids) == 1))):
             raise UnsupportedError(

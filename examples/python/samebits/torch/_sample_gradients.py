@@ -19,8 +19,11 @@ from ._shared_gradients import before_node
 
 _NAME = "samebits samples"
 
+#: A row may be broadcast within the nodes of another, and is then spread again for each of that one's samples.
+_Path = tuple[int, ...]
 
-def _hand_on(node: Any, place: int, gradients: Tensor, rows: _batch.NamedRows | None) -> None:
+
+def _hand_on(node: Any, place: int, gradients: Tensor, rows: _batch.NamedRows | None, path: _Path) -> None:
     """`gradients` has one for each sample, along a new first axis."""
     if hasattr(node, "variable"):
         with _ranks.deferring_failure():
@@ -31,8 +34,8 @@ def _hand_on(node: Any, place: int, gradients: Tensor, rows: _batch.NamedRows | 
         node.metadata[_NAME] = _private.backward_pass_id(), (waiting := {})
         before_node(node, lambda own, modes: _run_for_each_sample(own, modes, rows))
     # Uses that flatten the samples differently have different numbers of rows.
-    earlier = waiting.setdefault(len(gradients), {}).get(place)
-    waiting[len(gradients)][place] = gradients if earlier is None else apply("add", earlier, gradients)
+    earlier = waiting.setdefault((path, len(gradients)), {}).get(place)
+    waiting[path, len(gradients)][place] = gradients if earlier is None else apply("add", earlier, gradients)
 
 
 def _run_once(node: Any, modes: list[Any], gradients: list[Tensor]) -> list[Tensor | None]:
@@ -47,24 +50,27 @@ def _run_once(node: Any, modes: list[Any], gradients: list[Tensor]) -> list[Tens
 
 def _run_for_each_sample(node: Any, modes: list[Any], rows: _batch.NamedRows | None) -> None:
     _, waiting = node.metadata.pop(_NAME)
-    for count, by_place in waiting.items():
-        absent = _private.zero_gradients(node)
-        outer, current.sample_rows = current.sample_rows, (None if rows is None else rows.of_one_sample(),)
+    alone = None if rows is None else rows.of_one_sample()
+    for (path, count), by_place in waiting.items():
+        absent, results, outer = _private.zero_gradients(node), [], current.sample_rows
         try:
-            results = [
-                _run_once(node, modes, [by_place[i][s] if i in by_place else zeros for i, zeros in enumerate(absent)])
-                for s in range(count)
-            ]
+            for s in range(count):
+                current.sample_rows = alone, (*path, s)
+                given = [by_place[i][s] if i in by_place else zeros for i, zeros in enumerate(absent)]
+                results.append(_run_once(node, modes, given))
         finally:
             current.sample_rows = outer
         for (below, place), own in zip(node.next_functions, zip(*results, strict=True), strict=True):
             if below is not None and not all(each is None or is_zeros(each) for each in own):
                 like = _private.zero_gradients(below)[place]
-                _hand_on(below, place, torch.stack([each.sum_to_size(like.shape) for each in own]).to(like.dtype), rows)
+                _hand_on(
+                    below, place, torch.stack([each.sum_to_size(like.shape) for each in own]).to(like.dtype), rows, path
+                )
 
 
 def spread_over_samples(x: Tensor, gradients: Tensor) -> Tensor:
     """Takes a gradient of `x` for each sample, and returns the zeros for autograd."""
-    if len(gradients) > 0:
-        _hand_on(x.grad_fn, x.output_nr, gradients, _batch.rows())
+    if not is_zeros(gradients):
+        path = () if current.sample_rows is None else current.sample_rows[1]
+        _hand_on(x.grad_fn, x.output_nr, gradients, _batch.rows(), path)
     return zeros_for(x)

@@ -20,7 +20,7 @@ from . import _batch, _private, _ranks
 from ._gradient_totals import Matrix, Total
 from ._kernels import context
 from ._parameter_gradients import ExactGradient, accumulates, gradient_of, is_watched, sums_for
-from ._policy import current, in_force
+from ._policy import Policy, current, in_force
 from ._shared_tensors import leaves_among, mark_as_shared, nodes_behind, structure_of
 
 
@@ -38,8 +38,13 @@ class SharedSum:
     def bytes(self) -> int:
         return self.terms.bytes()
 
-    def add(self, terms: Total, module: Any) -> None:
+    def add(self, terms: Total, module: Any, policy: Policy) -> None:
         is_repeat = not self.is_summed and self.latest_pass != _private.backward_pass_id()
+        if is_repeat and not torch.equal(terms.rounded().nan_to_num(), self.terms.rounded().nan_to_num()):
+            policy.refuse(
+                "a term of samebits.torch.once that has another factor in another backward pass of the step",
+                "Give it the same factor in each micro-batch, and add it to one loss only",
+            )
         if is_repeat or (self.is_merged and dist.get_rank(module.process_group) != 0):
             self.terms = terms
         else:
@@ -78,7 +83,7 @@ class _Waiting:
         held = [each.total.parts.get(key) for each in gradients]
         if all(each is not None and each[0] is held[0][0] for each in held):  # type: ignore[index]
             found: SharedSum = held[0][0]  # type: ignore[index]
-            found.add(self.terms, module)
+            found.add(self.terms, module, self.policy)
             return found
         for gradient in gradients:
             if (earlier := gradient.total.parts.pop(key, None)) and not gradient.is_kept_elsewhere:

@@ -8,9 +8,10 @@ import torch
 from torch import Tensor
 
 from ._policy import current
-from ._private import base_of, result_shape, result_shapes, running_node
+from ._private import base_of, result_shape, result_shapes, running_node, without_function_modes
 
 _MARK = "samebits shared"
+_LOSS = "samebits loss"
 
 
 class SamplesEnter(enum.Enum):
@@ -69,6 +70,42 @@ def is_shared(x: Tensor) -> bool:
 def is_parameter(x: Tensor) -> bool:
     """Or a view of one, whether it is trained or not."""
     return isinstance(x, torch.nn.Parameter) or isinstance(base_of(x), torch.nn.Parameter)
+
+
+def is_of_weights(x: Tensor) -> bool:
+    return is_parameter(x) or is_shared(x)
+
+
+def as_mean_loss(x: Any) -> Any:
+    """Marks a micro-batch's part of a mean over the global batch."""
+    with without_function_modes():
+        if current.block is not None and current.rows is not None and x.grad_fn is not None:
+            x.grad_fn.metadata[_LOSS] = True
+    return x
+
+
+def is_mean_loss(x: Tensor) -> bool:
+    """Or a number or a vector that is computed from one."""
+    waiting, seen = [x.grad_fn], set()
+    while waiting:
+        node: Any = waiting.pop()
+        if node is None or node in seen or any(len(shape) > 1 for shape in result_shapes(node)):
+            continue
+        if _LOSS in node.metadata:
+            return True
+        seen.add(node)
+        waiting.extend(below for below, _ in node.next_functions)
+    return False
+
+
+def has_no_rows(x: Tensor, samples: int) -> bool:
+    """Whether no computed tensor behind it could have as many rows for each sample."""
+    if samples < 2 or x.grad_fn is None or any(size % samples == 0 for size in x.shape[:-1]):
+        return False
+    nodes = (node for node in nodes_behind(x.grad_fn) if hasattr(node, "kept"))
+    return not any(
+        size % samples == 0 for node in nodes for shape in result_shapes(node) for size in shape[:-1] or shape
+    )
 
 
 def nodes_behind(last_node: Any) -> list[Any]:
