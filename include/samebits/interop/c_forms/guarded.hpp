@@ -3,7 +3,7 @@
 
 #include <new>
 
-#include "samebits/detail/base/memory_error.hpp"
+#include "samebits/detail/runtime/memory_error.hpp"
 #include "samebits/interop/status.h"
 
 namespace samebits::detail::c_forms {
