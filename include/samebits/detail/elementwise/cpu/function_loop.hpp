@@ -1,7 +1,7 @@
 // A correctly rounded function over an array.
 #pragma once
 
-#include "samebits/detail/elementwise/cpu/exp2_in_floats.hpp"
+#include "samebits/detail/elementwise/cpu/powers_in_floats.hpp"
 #include "samebits/detail/elementwise/formula/correct_rounding.hpp"
 #include "samebits/detail/lanes/cpu/array_loops.hpp"
 #include "samebits/detail/runtime/tuning.hpp"
@@ -11,10 +11,8 @@ namespace samebits::detail::inline SAMEBITS_BUILD {
 /// The one copy of the function's loop, which the kernels of every family call.
 template <class Function, class V, class T>
 __attribute__((noinline)) void apply_function_to(const T* x, T* y, index_t count) {
-  if constexpr (std::is_same_v<Function, exp2_function> && looks_up_floats<V>) {
-    elementwise_long<lane_array<V, 2>>(count, y, SAMEBITS_FORMULA(exp2_in_floats), x);
-  } else if constexpr (sizeof(T) == 4) {
-    elementwise_long<function_lanes<V>>(count, y, SAMEBITS_FORMULA(Function::apply), x);
+  if constexpr (sizeof(T) == 4) {
+    elementwise_long<function_lanes<V>>(count, y, SAMEBITS_FORMULA((apply_on_lanes<Function, V>)), x);
   } else {
     // In three passes. The steps for a double depend on each other, and shorter chains of them overlap better.
     T values[tuning::staged_values];

@@ -58,6 +58,27 @@ SAMEBITS_INLINE V looked_up(V first, [[maybe_unused]] V second, [[maybe_unused]]
   return first;
 }
 
+/// x * 2^floor(exponent), where that is normal.
+template <looks_up_floats V>
+SAMEBITS_INLINE V scaled_by_floor(V x, V exponent) {
+  __asm__("vscalefps {%1, %0, %0|%0, %0, %1}" : "+v"(x.value) : "v"(exponent.value));
+  return x;
+}
+
+/// The larger of |a| and |b|. Where one is NaN, it may be the other.
+template <looks_up_floats V>
+SAMEBITS_INLINE V larger_magnitude(V a, V b) {
+  __asm__("vrangeps {$11, %1, %0, %0|%0, %0, %1, 11}" : "+v"(a.value) : "v"(b.value));
+  return a;
+}
+
+template <looks_up_floats V>
+SAMEBITS_INLINE bool any_of_either(typename V::mask a, typename V::mask b) {
+  bool none;
+  __asm__("kortestw %1, %2" : "=@ccz"(none) : "k"(a.bits), "k"(b.bits));
+  return !none;
+}
+
 /// Whether `marked_first` takes `V`. Registers of 16 bytes would gain too little.
 template <class V>
 inline constexpr bool moves_marked_lanes = V::width == 1 || sizeof(V) >= 32;

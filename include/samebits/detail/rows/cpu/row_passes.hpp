@@ -46,7 +46,7 @@ struct row_passes {
     elementwise_long<W>(
         count, weights,
         [shift](W v)
-            SAMEBITS_INLINE_LAMBDA { return exp_function::apply(row_formulas::shifted(v, W::broadcast(shift))); },
+            SAMEBITS_INLINE_LAMBDA { return apply_on_lanes<exp_function, V>(row_formulas::shifted(v, W::broadcast(shift))); },
         x);
   }
 

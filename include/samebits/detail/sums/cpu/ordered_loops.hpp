@@ -27,6 +27,7 @@ struct ordered_loops {
   static constexpr int vectors = sum_lanes / V::width;
   /// Where the registers cannot hold all the lanes, a block is read in several passes.
   static constexpr int per_pass = static_cast<int>(least(vectors, tuning::sums_in_registers / parts));
+  static constexpr bool rotates = std::is_same_v<Method, pairwise_t> && sizeof(V) >= 32 && per_pass == vectors;
 
   /// Adds `count` terms to `per_pass` vectors of lanes. `in` points to the first term of the first of them.
   template <bool Careful, bool Prefetch, class... In>
@@ -101,6 +102,22 @@ struct ordered_loops {
     return fold(lanes);
   }
 
+  /// A whole block that starts `head` terms before an aligned vector, and has a vector's worth of terms before it.
+  /// The fold gives the same for any rotation of the lanes, so lane 0 may take the first aligned term.
+  template <class... In>
+  SAMEBITS_INLINE static partial rotated_block_value(index_t head, const In*... in) {
+    static constexpr T steps[] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
+    const auto is_earlier = less(V::load(steps), V::load_broadcast(steps + (V::width - head)));
+    partial lanes[vectors];
+    SAMEBITS_UNROLL
+    for (int v = 0; v < vectors; ++v) lanes[v] = zero_partial<V, parts>();
+    partial& last = lanes[vectors - 1];
+    last = order::template add<false>(last, V::select(is_earlier, V::zero(), V::load(in + head - V::width))...);
+    add_pass<false, false>(lanes, sum_block - V::width, (in + head)...);
+    last = order::template add<false>(last, V::load_first(in + head + sum_block - V::width, V::width - head)...);
+    return fold(lanes);
+  }
+
   SAMEBITS_INLINE static partial join_waiting(const state_type& state, int level, partial value) {
     return order::join(
         partial_from<parts>([&](int i) SAMEBITS_INLINE_LAMBDA { return V::load_broadcast(&state.waiting[level][i]); }),
@@ -125,6 +142,14 @@ struct ordered_loops {
   template <bool Prefetch, class... In>
   static void add_whole_blocks(state_type& state, index_t blocks, In... in) {
     for (index_t b = 0; b < blocks; ++b, state.count += sum_block) {
+      if constexpr (rotates && !Prefetch && (std::is_pointer_v<In> && ...)) {
+        // A load that crosses cache lines takes twice as long.
+        const std::uintptr_t addresses[] = {reinterpret_cast<std::uintptr_t>(in)...};
+        if (const auto head = static_cast<index_t>(-addresses[0] % sizeof(V) / sizeof(T)); head > 0 && b > 0) {
+          push_block(state, state.count / sum_block, rotated_block_value(head, (in + b * sum_block)...));
+          continue;
+        }
+      }
       push_block(state, state.count / sum_block, block_value<Prefetch>(sum_block, (in + b * sum_block)...));
     }
   }
