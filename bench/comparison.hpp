@@ -91,6 +91,8 @@ void compare(const row& described, MakeProblem make_problem, maker<Problem> ours
   add_row(described);
   if (instead.make != nullptr) return add(instead.name, instead.make);
   for (const library& peer : peers()) {
+    if (peer.is_for_small_products && !described.is_small_product) continue;
+    if (peer.is_for_small_products) record_bystander(peer.name);
     if (const maker<Problem> make = peer.maker_for<Problem>()) add(peer.name, make);
   }
 }

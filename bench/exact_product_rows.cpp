@@ -44,10 +44,10 @@ void add_exact_row(const row& described, index_t m, index_t n, index_t k, void (
 }  // namespace
 
 void add_exact_product_rows() {
-  add_exact_row<float>({"exact gemm float 512", time_at_most(4)}, 512, 512, 512, nullptr);
-  add_exact_row<double>({"exact gemm double 512", time_at_most(6)}, 512, 512, 512, nullptr);
+  add_exact_row<float>({"exact gemm float 512", time_at_most(2.5)}, 512, 512, 512, nullptr);
+  add_exact_row<double>({"exact gemm double 512", time_at_most(4)}, 512, 512, 512, nullptr);
   add_exact_row<float>({"exact gemm float 512, cancelling", time_at_most(40)}, 512, 512, 512, cancel);
-  add_exact_row<double>({"exact gemm double 512, cancelling", time_at_most(40)}, 512, 512, 512, cancel);
+  add_exact_row<double>({"exact gemm double 512, cancelling", time_at_most(20)}, 512, 512, 512, cancel);
   add_exact_row<float>({"exact gemm float 192 x 92 x 1792, spread", time_at_most(30)}, 192, 92, 1792, spread);
   add_exact_row<float>({"exact matrix float 192 x 92 x 1792, spread", time_at_most(30)}, 192, 92, 1792, spread,
                        our_unrounded_gemm);

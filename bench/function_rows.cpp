@@ -106,7 +106,7 @@ task our_rows(rows_problem& p) {
 }  // namespace
 
 void add_function_rows() {
-  for (const auto& [f, name, least_speed] : {std::tuple{function::exp, "exp", 0.6},
+  for (const auto& [f, name, least_speed] : {std::tuple{function::exp, "exp", 0.8},
                                              {function::log, "log", 0.7},
                                              {function::tanh, "tanh", 1.2},
                                              {function::sigmoid, "sigmoid", 0.7},
@@ -128,7 +128,7 @@ void add_function_rows() {
     for (const index_t rows : {1, 64}) {
       const std::string name = (is_softmax ? "softmax " : "layer_norm ") + std::to_string(rows) + " x 1024";
       compare(
-          {name, speed_at_least(is_softmax ? 0.5 : 1)},
+          {name, speed_at_least(is_softmax ? 0.8 : 1)},
           [=] { return std::make_shared<rows_problem>(rows_problem{is_softmax, rows, 1024}); }, our_rows);
     }
   }

@@ -45,7 +45,9 @@ void add_gru_rows() {
   add_gru_row(256, 2, 10, 32, speed_at_least(3));
   add_gru_row(32, 32, 1000, 1, speed_at_least(2.5));
   add_gru_row(256, 256, 50, 1, speed_at_least(1.5));
-  add_gru_row(256, 256, 50, 32, speed_at_least(1.1));
+  add_gru_row(256, 256, 50, 32, speed_at_least(1.2));
+  add_gru_row(200, 200, 50, 24, speed_at_least(1.2));
+  add_gru_row(128, 320, 50, 48, speed_at_least(1.2));
   compare(
       {"gru_cell 1 -> 8, 1000 calls", speed_at_least(0.65)}, [] { return std::make_shared<cell_problem>(); }, our_cell);
   add_gru_row(256, 256, 500, 32, time_at_most(11), {"50 steps", tenth_of_the_steps});

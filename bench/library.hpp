@@ -28,7 +28,14 @@ class library {
     return std::get<maker<Problem>>(makers_);
   }
 
+  library for_small_products() && {
+    is_for_small_products = true;
+    return std::move(*this);
+  }
+
   std::string name;
+  /// Such a library is reported beside the others, but no target is set against it.
+  bool is_for_small_products = false;
   std::string version;
 
  private:

@@ -12,7 +12,7 @@ namespace {
 
 std::string describe_peers() {
   std::string text;
-  for (const std::string name : {"OpenBLAS", "MKL", "oneDNN", "Eigen", "SLEEF"}) {
+  for (const std::string name : {"OpenBLAS", "MKL", "oneDNN", "Eigen", "SLEEF", "libxsmm"}) {
     const auto peer = std::find_if(peers().begin(), peers().end(), [&](const auto& each) { return each.name == name; });
     text += "- " + name + ": " + (peer == peers().end() ? "MISSING" : peer->version) + "\n";
   }
@@ -25,7 +25,9 @@ median time, then half the distance between the quartiles, and then says that 0 
 per-sample and batched evaluation. Braces count likewise those that change with the ISA: between AVX-512 and AVX2, or else
 between AVX2 and the next narrower one.
 
-The ratio compares samebits with the fastest rival of the row, which the column "over" names.
+The ratio compares samebits with the fastest rival of the row, which the column "over" names. Those two are timed again,
+in turns of about a millisecond. The ratio is the median over the turns, and the interval holds the true median with a chance of 95%.
+libxsmm generates code for each size while the program runs. It is listed for small products, but no ratio is over it.
 
 - "speed 0.95" is the speed of samebits over the rival's, so more is better.
 - "time 1.07" is the time of samebits over the rival's, so less is better.

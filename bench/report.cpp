@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
+#include <set>
 
 namespace bench {
 namespace {
@@ -10,6 +11,7 @@ namespace {
 using timings = std::map<std::string, timing>;
 
 std::vector<row> all_rows;
+std::set<std::string> bystanders;
 std::map<std::string, differences> differences_by_case;
 std::map<std::string, differences> isa_differences_by_case;
 
@@ -26,6 +28,14 @@ void append(std::string& list, const std::string& item) { list += (list.empty() 
 
 double ratio_for(target aim, double speed) { return aim.on_time ? 1 / speed : speed; }
 const char* measure_for(target aim) { return aim.on_time ? "time" : "speed"; }
+
+paired_ratio paired(const row& r, const std::string& rival) {
+  const std::string ours = r.work + "/samebits";
+  const std::string theirs = r.work + "/" + rival;
+  if (!r.single_threaded.empty())
+    return pair_cases({r.single_threaded + "/samebits", theirs}, {ours, r.single_threaded + "/" + rival}, r.aim.bound);
+  return r.aim.on_time ? pair_cases({ours}, {theirs}, r.aim.bound) : pair_cases({theirs}, {ours}, r.aim.bound);
+}
 
 report_line line_of(const row& r, const timings& times) {
   const std::string prefix = r.work + "/";
@@ -45,11 +55,15 @@ report_line line_of(const row& r, const timings& times) {
     const std::string who = other->first.substr(prefix.size());
     if (who == "samebits") continue;
     append(line.rivals, who + " " + cell_of(who));
-    if (other->second.median > fastest) continue;
+    if (other->second.median > fastest || bystanders.contains(who)) continue;
     fastest = other->second.median;
     line.over = who;
     line.ratio =
         r.single_threaded.empty() ? ratio_for(r.aim, fastest / ours.median) : speed_up("samebits") / speed_up(who);
+  }
+  if (!std::isnan(line.ratio) && ours.runs > 1) {
+    line.interval = paired(r, line.over);
+    line.ratio = line.interval.median;
   }
   if (r.peak_runs > 0 && times.contains(peak_case(r)))
     line.share_of_peak =
@@ -60,6 +74,7 @@ report_line line_of(const row& r, const timings& times) {
 }  // namespace
 
 void add_row(row added) { all_rows.push_back(std::move(added)); }
+void record_bystander(const std::string& name) { bystanders.insert(name); }
 void record_differences(const std::string& case_name, differences found) { differences_by_case[case_name] = found; }
 
 void record_isa_differences(const std::string& case_name, differences found) {

@@ -30,6 +30,7 @@ struct row {
   double peak_runs = 0;
   /// If not empty, the target is on each library's speed-up over that row.
   std::string single_threaded = {};
+  bool is_small_product = false;
 
   const std::string& round() const { return single_threaded.empty() ? work : single_threaded; }
 };
@@ -55,11 +56,16 @@ struct report_line {
   target aim;
   std::string share_of_peak;
   std::string rivals;
+  /// Of `ratio`. NaN in a quick run, which pairs nothing.
+  paired_ratio interval = {};
 };
 
 void add_row(row added);
+/// A library that is listed among the rivals, but that no ratio is over.
+void record_bystander(const std::string& name);
 void record_differences(const std::string& case_name, differences found);
 void record_isa_differences(const std::string& case_name, differences found);
+/// It times each row again, in turns with the rival that `times` shows to be fastest.
 std::vector<report_line> report_lines(const std::map<std::string, timing>& times);
 
 /// With each row's target and whether it was met, and with the columns lined up.

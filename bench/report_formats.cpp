@@ -12,16 +12,23 @@ using table_cells = std::vector<std::vector<std::string>>;
 
 std::string verdict(const report_line& line) {
   if (line.aim.bound == 0) return "";
-  const char* const outcome = std::isnan(line.ratio) ? "" : line.aim.is_met_by(line.ratio) ? " met" : " MISSED";
+  const bool is_open = line.interval.low < line.aim.bound && line.aim.bound < line.interval.high;
+  const char* const outcome = std::isnan(line.ratio)           ? ""
+                              : is_open                        ? " undecided"
+                              : line.aim.is_met_by(line.ratio) ? " met"
+                                                               : " MISSED";
   return (line.aim.on_time ? "<= " : ">= ") + decimal_text(line.aim.bound) + outcome;
 }
 
 table_cells cells_of(const std::vector<report_line>& lines, bool with_targets) {
-  table_cells table = {{"work", "samebits", "ratio", "over", "target", "peak", "rivals"}};
+  table_cells table = {{"work", "samebits", "ratio", "interval", "over", "target", "peak", "rivals"}};
   table.emplace_back(table[0].size(), "---");
   for (const report_line& line : lines) {
     const std::string ratio = std::isnan(line.ratio) ? "no rival ran" : line.measure + " " + decimal_text(line.ratio);
-    table.push_back({line.work, line.ours, ratio, line.over, verdict(line), line.share_of_peak, line.rivals});
+    const std::string interval = std::isnan(line.interval.low)
+                                     ? ""
+                                     : decimal_text(line.interval.low) + " to " + decimal_text(line.interval.high);
+    table.push_back({line.work, line.ours, ratio, interval, line.over, verdict(line), line.share_of_peak, line.rivals});
   }
   if (with_targets) return table;
   const auto targets = std::find(table[0].begin(), table[0].end(), "target") - table[0].begin();

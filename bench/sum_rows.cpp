@@ -79,6 +79,10 @@ void add_rows_of(const std::string& type) {
                                      n, is_dot);
     }
   }
+  compare(
+      {title("pairwise sum", 30'000) + ", 16 bytes off a cache line", speed_at_least(1)},
+      [] { return std::make_shared<sum_problem<T>>(sum_problem<T>{values<T, 1>() + 16 / sizeof(T), nullptr, 30'000}); },
+      our_sum<T, sb::pairwise_t>);
   const double out_of_cache = sb::context().target() == sb::isa::avx512 ? 1.1 : 1.5;
   for (const index_t n : {index_t{32768}, longest}) {
     const target aim = time_at_most(n == longest ? out_of_cache : 7);

@@ -29,7 +29,7 @@ set(report_sources ../bench/support/plot.cpp ../bench/tradeoff/npy_column.cpp ..
 
 # The cases are compiled once, with the sanitizers, and linked with three sets of kernels.
 add_library(test_cases OBJECT
-  sums/accumulators_test.cpp attention/attention_test.cpp conformance/conformance_test.cpp runtime/context_test.cpp exact_products/exact_products_test.cpp products/gemm_test.cpp
+  sums/accumulators_test.cpp attention/attention_test.cpp conformance/conformance_test.cpp runtime/context_test.cpp exact_products/exact_products_test.cpp products/gemm_test.cpp products/small_products_test.cpp
   recurrent/gru_calls_test.cpp recurrent/gru_test.cpp recurrent/second_cell_test.cpp interop/executors_test.cpp io/safetensors_test.cpp lanes/lanes_test.cpp layouts/tensor_test.cpp products/linear_test.cpp
   elementwise/math_test.cpp recurrent/lstm_test.cpp recurrent/models_test.cpp rows/rows_test.cpp
   convolution/convolution_test.cpp convolution/backward_test.cpp images/channel_norms_test.cpp images/pooling_test.cpp

@@ -12,6 +12,8 @@ using Eigen::peer::matrix;
 template <class T>
 task sum(sum_problem<T>& p) {
   using values = aligned<const vector<T>>;
+  if (reinterpret_cast<std::uintptr_t>(p.x) % 64 != 0)
+    return [&p] { p.out[0] = Eigen::Map<const vector<T>>(p.x, p.n).sum(); };
   if (p.y == nullptr) return [&p] { p.out[0] = values(p.x, p.n).sum(); };
   return [&p] { p.out[0] = values(p.x, p.n).dot(values(p.y, p.n)); };
 }

@@ -56,7 +56,66 @@ void register_case(const timed_case& added) {
   benchmark::RegisterBenchmark(added.name.c_str(), timed)->UseRealTime();
 }
 
+double seconds_of(const task& work, int calls) {
+  const auto start = std::chrono::steady_clock::now();
+  for (int i = 0; i < calls; ++i) work();
+  return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count() / calls;
+}
+
+/// One of the cases that take turns.
+class contender {
+ public:
+  contender(const std::string& name, bool prepares_each_turn) : prepares_each_turn_(prepares_each_turn) {
+    for (const auto& [round, cases] : rounds) {
+      if (const auto found = std::ranges::find(cases, name, &timed_case::name); found != cases.end())
+        prepare_ = found->prepare;
+    }
+    work_ = prepare_();
+    work_();
+    seconds_ = seconds_of(work_, 1);
+  }
+
+  double take_turn() {
+    constexpr double turn = 0.001;
+    if (prepares_each_turn_) work_ = prepare_();
+    // Short work would notice what its rival has left in the caches.
+    if (seconds_ < 5 * turn || prepares_each_turn_) work_();
+    return seconds_ = seconds_of(work_, static_cast<int>(turn / seconds_) + 1);
+  }
+
+ private:
+  bool prepares_each_turn_;
+  std::function<task()> prepare_;
+  task work_;
+  double seconds_;
+};
+
 }  // namespace
+
+paired_ratio pair_cases(const std::vector<std::string>& above, const std::vector<std::string>& below, double target) {
+  show_progress();
+  std::vector<contender> all;
+  for (const auto* names : {&above, &below}) {
+    for (const std::string& name : *names) all.emplace_back(name, above.size() + below.size() > 2);
+  }
+  const auto start = std::chrono::steady_clock::now();
+  for (std::vector<double> ratios;;) {
+    double ratio = 1;
+    for (std::size_t i = 0; i < all.size(); ++i) {
+      // Each goes first in every other turn.
+      const std::size_t which = ratios.size() % 2 == 0 ? i : all.size() - 1 - i;
+      const double seconds = all[which].take_turn();
+      ratio *= which < above.size() ? seconds : 1 / seconds;
+    }
+    ratios.push_back(ratio);
+    if (ratios.size() < 9) continue;
+    const paired_ratio found = interval_of(ratios);
+    const bool holds_target = found.low < target && target < found.high;
+    const bool is_narrow = ratios.size() >= 21 && found.high < found.low * (holds_target ? 1.01 : 1.04);
+    if (is_narrow || std::chrono::steady_clock::now() - start > std::chrono::seconds(holds_target ? 6 : 1))
+      return found;
+  }
+}
 
 void add_case(const std::string& name, std::function<task()> prepare, const std::string& round) {
   rounds[writes_file ? "" : round].push_back({name, std::move(prepare)});
@@ -96,7 +155,7 @@ std::map<std::string, timing> run_cases() {
   for (auto& [name, times] : runs.seconds) {
     const std::size_t last = times.size() - 1;
     const double median = median_of(times);
-    results[name] = {median, (times[last - last / 4] - times[last / 4]) / median};
+    results[name] = {median, (times[last - last / 4] - times[last / 4]) / median, times.size()};
   }
   return results;
 }

@@ -6,6 +6,8 @@
 #include <string>
 #include <vector>
 
+#include "support/pairing.hpp"
+
 namespace bench {
 
 /// The work that is timed.
@@ -16,6 +18,7 @@ struct timing {
   double median;
   /// The distance between the quartiles, over the median.
   double spread;
+  std::size_t runs = 0;
 };
 
 /// `prepare` is not timed. It runs before each repetition. The cases of a `round` run together, so that they meet the
@@ -27,6 +30,10 @@ void set_flags(const std::vector<std::string>& flags);
 
 /// Runs the cases that the flags select, showing progress on standard error.
 std::map<std::string, timing> run_cases();
+
+/// The product of the times of the cases `above` over that of those `below`. They take turns until the interval is
+/// narrow or time is up, and get more time while it holds `target`. Up to two cases share their set-up.
+paired_ratio pair_cases(const std::vector<std::string>& above, const std::vector<std::string>& below, double target);
 
 /// Three significant digits and a unit.
 std::string time_text(double seconds);

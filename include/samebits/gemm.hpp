@@ -7,6 +7,7 @@
 #include "samebits/detail/base/mixed_types.hpp"
 #include "samebits/detail/mixed_products/driver/mixed_product.hpp"
 #include "samebits/detail/products/arguments.hpp"
+#include "samebits/detail/products/driver/near_products.hpp"
 
 namespace samebits {
 
@@ -15,6 +16,10 @@ namespace samebits {
 template <detail::real T, detail::product_method Method>
 SAMEBITS_PER_BUILD void gemm(const context& ctx, detail::matrix_in<T> a, detail::matrix_in<T> b, matrix_view<T> c,
                              Method method, std::type_identity_t<gemm_options<T>> options = {}) {
+  if constexpr (std::same_as<Method, blocked_t>) {
+    if (detail::is_plain(options) && detail::suits_near<T>(ctx, a, b, c) && detail::try_near<T>(ctx.target(), a, b, c))
+      return;
+  }
   detail::check_gemm<T>(a, b, c);
   detail::multiply_unpacked<T>(ctx, detail::gemm_product<T>(a, c, options.alpha, options.beta), detail::grid_of(b),
                                method);

@@ -12,6 +12,7 @@
 #include "samebits/digest.hpp"
 #include "samebits/exact_matrix.hpp"
 #include "samebits/gemm.hpp"
+#include "samebits/gemm_plan.hpp"
 #include "samebits/gru.hpp"
 #include "samebits/key_value_cache.hpp"
 #include "samebits/linear.hpp"

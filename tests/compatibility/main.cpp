@@ -12,6 +12,7 @@
 #include "compatibility/0.3/language.hpp"
 #include "compatibility/0.3/lstm.hpp"
 #include "compatibility/0.3/lstm_files.hpp"
+#include "compatibility/0.3/plans.hpp"
 #include "compatibility/0.3/qr.hpp"
 #include "compatibility/0.3/sampling.hpp"
 #include "compatibility/0.3/scans.hpp"
@@ -52,6 +53,7 @@ int main(int argc, char** argv) {
     run("0.3/language", release_0_3::language, ctx);
     run("0.3/lstm", release_0_3::lstm, ctx);
     run("0.3/sorting", release_0_3::sorting, ctx);
+    run("0.3/plans", release_0_3::plans, ctx);
     run("0.3/qr", release_0_3::qr, ctx);
     run("0.3/sampling", release_0_3::sampling, ctx);
     run("0.3/files", release_0_3::files, tests_dir + "/fixtures", "draft");

@@ -67,6 +67,23 @@ TEMPLATE_TEST_CASE("sum and dot equal the reference over the whole exponent rang
   }
 }
 
+TEMPLATE_TEST_CASE("a long pairwise sum has the same bits at any distance from a cache line", "[kernels]", float,
+                   double) {
+  using T = TestType;
+  test::random rng(4);
+  const auto values = rng.values<T>(4200);
+  for (index_t first = 0; first < 16; ++first) {
+    const index_t count = first % 2 == 0 ? 4096 : 3073;
+    const auto x = sb::strided(values.data() + first, count, 1);
+    const auto y = sb::strided(values.data() + 2 * first + 1, count, 1);
+    const std::vector<T> expected = {
+        reference::sum(sb::pairwise, test::part(values, first, count)),
+        reference::sum(sb::pairwise, test::part(values, first, count), test::part(values, 2 * first + 1, count))};
+    for (const sb::context& ctx : test::contexts())
+      REQUIRE_SAME_BITS(test::bits(std::vector{sb::sum(ctx, x), sb::dot(ctx, x, y, sb::pairwise)}), expected);
+  }
+}
+
 TEMPLATE_TEST_CASE("the exact sum is right on both sides of every limit on a block's range", "[kernels]", float,
                    double) {
   using T = TestType;

@@ -124,8 +124,13 @@ inline constexpr index_t prefetched_run_bytes = 512 << 10;
 inline constexpr index_t a_lines_ahead = 4;
 /// Rows are shared out in multiples of this, which suits every kernel.
 inline constexpr index_t row_unit = 48;
+/// Those of a product in tiles are shared out in multiples of this, and packing B costs as much as so many of them.
+inline constexpr index_t shared_row_unit = 6;
+inline constexpr index_t rows_like_packing = 40;
 /// Up to this many rows, a product with a small B goes straight to the tiles.
 inline constexpr index_t small_product_rows = 128;
+/// With no side longer than this power of two, plain matrices take the shortest way.
+inline constexpr index_t near_side = 128;
 /// Rows of A that are copied at once (MC), when their elements are not adjacent.
 inline constexpr index_t copied_rows = 48;
 /// With at most this many columns, the vectors run down the rows.
@@ -208,7 +213,7 @@ inline constexpr index_t tallies_in_cache = 2048;
 
 /// An exact product is estimated in tiles of this side, and redone where need be in smaller ones.
 inline constexpr index_t estimate_side = 256;
-inline constexpr index_t estimate_depth = 512;
+inline constexpr index_t estimate_strip = 24;
 inline constexpr index_t redo_side = 64;
 inline constexpr index_t redo_depth = 512;
 /// Operands that need more slices than this are multiplied term by term.

@@ -26,7 +26,8 @@ SAMEBITS_INLINE V float_constant(double value) {
 }
 
 inline constexpr double float_shifter = 0x1.8p18;
-inline constexpr double float_ln2_rest = log_constants::ln2 - static_cast<double>(static_cast<float>(log_constants::ln2));
+inline constexpr double float_ln2_rest =
+    log_constants::ln2 - static_cast<double>(static_cast<float>(log_constants::ln2));
 /// Keeps the products of small arguments from being subnormal, which is slow.
 inline constexpr double float_offset = 0x1p-45;
 
@@ -89,7 +90,8 @@ SAMEBITS_INLINE lane_array<V, 2> power_in_floats(const lane_array<V, 2>& x) {
 /// `Function::apply` on function_lanes, in the fastest way that they have.
 template <class Function, class V>
 SAMEBITS_INLINE function_lanes<V> apply_on_lanes(const function_lanes<V>& x) {
-  if constexpr (looks_up_floats<V> && (std::is_same_v<Function, exp_function> || std::is_same_v<Function, exp2_function>)) {
+  if constexpr (looks_up_floats<V> &&
+                (std::is_same_v<Function, exp_function> || std::is_same_v<Function, exp2_function>)) {
     return power_in_floats<Function>(x);
   } else {
     return Function::apply(x);

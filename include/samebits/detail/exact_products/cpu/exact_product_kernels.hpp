@@ -3,6 +3,7 @@
 
 #include "samebits/detail/dispatch/targets.hpp"
 #include "samebits/detail/exact_products/formula/settle.hpp"
+#include "samebits/detail/products/cpu/interface.hpp"
 #include "samebits/detail/sums/cpu/magnitudes.hpp"
 
 namespace samebits::detail::inline SAMEBITS_BUILD {
@@ -28,33 +29,92 @@ struct implementation<exact_product_kernels<T>, Target> {
     return range;
   }
 
-  static void prepare(const T* x, index_t count, int unit, double* whole, double* high, double* low,
-                      line_squares& squares) {
+  SAMEBITS_INLINE static double plus_lanes(double earlier, D sum) {
+    return (one{earlier} + one{sum_of_lanes(sum)}).value;
+  }
+
+  static void gauge(const T* x, index_t count, line_gauge& found) {
+    using pair = lane_array<V, 2>;
+    auto largest = as_doubles(pair::zero());
+    auto squares = largest;
+    for_each_vector<pair>(count, [&](index_t /*i*/, auto load) SAMEBITS_INLINE_LAMBDA {
+      const auto values = as_doubles(load(x));
+      largest = larger(magnitude(values), largest);
+      squares = squares + values * values;
+    });
+    const double own = across_lanes(largest, [](auto a, auto b) SAMEBITS_INLINE_LAMBDA { return larger(a, b); });
+    found = {larger(one{own}, one{found.largest}).value, (one{found.squares} + one{sum_of_lanes(squares)}).value};
+  }
+
+  static void gauge_panel(const T* values, index_t depth, double* largest, double* squares) {
+    for (index_t j = 0; j < panel_width<T>; j += V::width) {
+      D most = D::load(largest + j);
+      D sum = D::load(squares + j);
+      for (index_t k = 0; k < depth; ++k) {
+        const D value = as_doubles(V::load(values + k * panel_width<T> + j));
+        most = larger(magnitude(value), most);
+        sum = sum + value * value;
+      }
+      most.store(largest + j);
+      sum.store(squares + j);
+    }
+  }
+
+  static void prepare(const T* x, index_t count, int unit, double* high, double* low, line_squares& squares) {
     const D anchor = D::broadcast(anchor_for_unit(unit));
-    D sums[3] = {D::zero(), D::zero(), D::zero()};
+    D sums[2] = {D::zero(), D::zero()};
     for_each_vector<V>(count, [&](index_t i, auto load) SAMEBITS_INLINE_LAMBDA {
-      const auto keep = [&](D piece, double* to, D& sum) SAMEBITS_INLINE_LAMBDA {
-        piece.store(to + i);
-        sum = sum + piece * piece;
-      };
       const D values = as_doubles(load(x));
-      keep(values, whole, sums[0]);
-      if constexpr (sizeof(T) == 8) {
+      sums[0] = sums[0] + values * values;
+      if constexpr (sizeof(T) == 4) {
+        values.store(high + i);
+      } else {
         const two_parts<D> pieces = split_at(anchor, values);
-        keep(pieces.high, high, sums[1]);
-        keep(pieces.low, low, sums[2]);
+        pieces.high.store(high + i);
+        pieces.low.store(low + i);
+        sums[1] = sums[1] + pieces.low * pieces.low;
       }
     });
-    const auto plus = [](double earlier, D sum)
-                          SAMEBITS_INLINE_LAMBDA { return (one{earlier} + one{sum_of_lanes(sum)}).value; };
-    squares = {plus(squares.whole, sums[0]), plus(squares.high, sums[1]), plus(squares.low, sums[2])};
+    squares = {plus_lanes(squares.first, sums[0]), plus_lanes(squares.second, sums[1])};
+  }
+
+  static void prepare_panel(const estimated_panel<T>& given) {
+    constexpr index_t width = panel_width<double>;
+    const estimated_panel<T> panel = given;
+    for (index_t j = 0; j < panel_width<T>; j += V::width) {
+      D sums[2] = {D::load(panel.first + j), D::load(panel.second + j)};
+      const index_t place = j / width * width * panel.depth + j % width;
+      for (index_t k = 0; k < panel.depth; ++k) {
+        const D values = as_doubles(V::load(panel.values + k * panel_width<T> + j));
+        double* const high = panel.high + place + k * width;
+        if constexpr (sizeof(T) == 8) {
+          const two_parts<D> pieces = split_at(D::load(panel.anchors + j), values);
+          pieces.high.store(high);
+          pieces.low.store(panel.low + place + k * width);
+          sums[0] = sums[0] + pieces.low * pieces.low;
+          sums[1] = sums[1] + pieces.high * pieces.high;
+        } else {
+          sums[0] = sums[0] + values * values;
+          // A vector of floats may fill two panels of doubles.
+          if constexpr (V::width > width) {
+            values.part[0].store(high);
+            values.part[1].store(high + width * panel.depth);
+          } else {
+            values.store(high);
+          }
+        }
+      }
+      sums[0].store(panel.first + j);
+      sums[1].store(panel.second + j);
+    }
   }
 
   static double norm_bound(double squares, double scale, double floor) {
     return (one{scale} * (square_root(one{squares}) + one{floor})).value;
   }
 
-  static void settle(const estimated_row<T>& row) {
+  static bool settle(const estimated_row<T>& row) {
+    bool are_settled = true;
     const D alpha = as_doubles(V::broadcast(row.alpha));
     const D beta = as_doubles(V::broadcast(row.beta));
     for (index_t j = 0; j < row.cols; j += V::width) {
@@ -64,8 +124,11 @@ struct implementation<exact_product_kernels<T>, Target> {
       const D bound =
           D::broadcast(row.a_first) * D::load(row.b_first + j) + D::broadcast(row.a_second) * D::load(row.b_second + j);
       const interval<D> wide = enclose_affine<T>(estimate, bound, alpha, beta, as_doubles(V::load(row.values + j)));
-      settled_value<V>(wide).store(row.values + j);
+      const V result = settled_value<V>(wide);
+      result.store(row.values + j);
+      are_settled &= !V::any(is_nan(result));
     }
+    return are_settled;
   }
 
   static void take_units(const T* x, index_t count, double* units) {
@@ -95,8 +158,8 @@ struct implementation<exact_product_kernels<T>, Target> {
     });
   }
 
-  static constexpr exact_product_kernels<T> table = {measure,    prepare,        norm_bound, settle,
-                                                     take_units, settle_special, slice};
+  static constexpr exact_product_kernels<T> table = {measure,    gauge,  gauge_panel, prepare,        prepare_panel,
+                                                     norm_bound, settle, take_units,  settle_special, slice};
 };
 
 }  // namespace samebits::detail::inline SAMEBITS_BUILD

@@ -28,8 +28,9 @@ class exact_product {
         const tile part = {whole, i, j, a_lines.slice_rows(i, least(side, whole.rows - i)),
                            b_lines.slice_rows(j, least(side, whole.cols - j))};
         settle(part);
-        for (index_t r = 0; r < part.a.rows(); r += redo_side) {
-          for (index_t c = 0; c < part.b.rows(); c += redo_side)
+        for (index_t c = 0; c < part.b.rows(); c += redo_side) {
+          has_columns_ = false;
+          for (index_t r = 0; r < part.a.rows(); r += redo_side)
             redo(part, r, c, least(redo_side, part.a.rows() - r), least(redo_side, part.b.rows() - c));
         }
       }
@@ -72,14 +73,20 @@ class exact_product {
     estimate_.compute(part.a, part.b);
     for (index_t i = 0; i < part.a.rows(); ++i) {
       part.read_starts(i, values);
-      estimate_.settle(i, alpha, beta, values);
       bool* const unsettled = unsettled_ + i * side;
       T* const c = &part.c(i, 0);
+      if (estimate_.settle(i, alpha, beta, values)) {
+        __builtin_memset(unsettled, 0, static_cast<std::size_t>(cols));
+        copy_values<T>(values, 1, c, step, cols);
+        continue;
+      }
       for (index_t j = 0; j < cols; ++j) {
         unsettled[j] = to_bits(values[j]) == format<T>::nan;
         if (!unsettled[j]) c[j * step] = values[j];
       }
     }
+    // Doubles know from their lines whether a term is infinite or NaN.
+    if (estimate_.has_finite_terms() && part.whole.start.data == nullptr) return;
     estimate_.compute_specials(part.a, part.b);
     for (index_t i = 0; i < part.a.rows(); ++i) {
       bool* const unsettled = unsettled_ + i * side;
@@ -99,36 +106,53 @@ class exact_product {
     return __builtin_memchr(marks, 1, static_cast<std::size_t>(count)) != nullptr;
   }
 
+  /// `end` if there is none.
+  SAMEBITS_INLINE static index_t next_mark(const bool* marks, index_t first, index_t end) {
+    if (first == end || marks[first]) return first;
+    const void* const found = __builtin_memchr(marks + first, 1, static_cast<std::size_t>(end - first));
+    return found == nullptr ? end : static_cast<const bool*>(found) - marks;
+  }
+
   void redo(const tile& part, index_t row, index_t col, index_t rows, index_t cols) {  // NOLINT(misc-no-recursion)
     const matrix_view<const bool> wanted = strided(unsettled_ + row * side + col, rows, cols, side, 1);
     const auto for_each_wanted = [&](auto visit) {  // NOLINT(misc-no-recursion)
       for (index_t i = 0; i < rows; ++i) {
-        if (!has_any(&wanted(i, 0), cols)) continue;
-        for (index_t j = 0; j < cols; ++j) {
-          if (wanted(i, j)) visit(i, j);
-        }
+        for (index_t j = next_mark(&wanted(i, 0), 0, cols); j < cols; j = next_mark(&wanted(i, 0), j + 1, cols))
+          visit(i, j);
       }
     };
     index_t count = 0;
     for_each_wanted([&](index_t /*i*/, index_t /*j*/) { ++count; });
     if (count == 0) return;
     // A few elements do not repay loading all the lines.
-    if (tuning::lines_per_redone_element * count < rows + cols)
-      return for_each_wanted(
-          [&](index_t i, index_t j) { redo(part, row + i, col + j, 1, 1); });  // NOLINT(misc-no-recursion)
+    if (!has_columns_ && tuning::lines_per_redone_element * count < rows + cols) {
+      return for_each_wanted([&](index_t i, index_t j) {  // NOLINT(misc-no-recursion)
+        redo(part, row + i, col + j, 1, 1);
+        has_columns_ = false;
+      });
+    }
+    const auto write = [&](index_t i, index_t j, const long_sum<T>& sum) {
+      part.c(row + i, col + j) = rounded_affine(sum, part.whole.alpha, part.whole.beta, part.start(row + i, col + j));
+    };
+    const matrix_view<const T> a = part.a.slice_rows(row, rows);
+    const matrix_view<const T> b = part.b.slice_rows(col, cols);
+    if (unrounded_.fits_at_once(a.cols())) {
+      unrounded_.visit_sums(a, b, has_columns_, count, for_each_wanted, write);
+      has_columns_ = true;
+      return;
+    }
     const matrix_view<long_sum<T>> sums = row_major(sums_, rows, cols);
     for_each_wanted([&](index_t i, index_t j) { sums(i, j) = {}; });
-    unrounded_.add(part.a.slice_rows(row, rows), part.b.slice_rows(col, cols), sums, &wanted, count);
-    for_each_wanted([&](index_t i, index_t j) {
-      part.c(row + i, col + j) =
-          rounded_affine(sums(i, j), part.whole.alpha, part.whole.beta, part.start(row + i, col + j));
-    });
+    unrounded_.add(a, b, sums, &wanted, count);
+    for_each_wanted([&](index_t i, index_t j) { write(i, j, sums(i, j)); });
   }
 
   product_estimate<T> estimate_;
   unrounded_product<T> unrounded_;
   bool* unsettled_;
   long_sum<T>* sums_;
+  /// Whether `unrounded_` holds the columns of B that are being redone.
+  bool has_columns_ = false;
 };
 
 template <class T>

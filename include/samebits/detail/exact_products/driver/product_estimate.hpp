@@ -1,12 +1,14 @@
 // A tile of a matrix product in more than its own precision, with a rigorous bound on each element's error.
 //
 // Floats: one product in double. Doubles: each line is split into high and low parts, the high ones so short that
-// their product is exact; high * low + low * whole is then small, and so is its error.
+// their product is exact; whole * low + low * high is then small, and so is its error.
 //
 // A `blocked` product of length K errs by at most (256 + K / 256 + 1) 2^-53 times the sum of the terms' magnitudes,
-// to first order. By Cauchy and Schwarz that sum is at most the product of the two lines' norms.
+// to first order. By Cauchy and Schwarz that sum is at most the product of the two lines' norms. For the same reason,
+// high parts of 26 bits below the norms have an exact product, however long the lines are.
 #pragma once
 
+#include "samebits/detail/base/arrays.hpp"
 #include "samebits/detail/exact_products/driver/operand_lines.hpp"
 
 namespace samebits::detail::inline SAMEBITS_BUILD {
@@ -20,64 +22,65 @@ class product_estimate {
   product_estimate(const team& threads, index_t rows, index_t cols, index_t depth, scratch_layout& pieces)
       : target_(threads.target()),
         kernels_(kernels_for<exact_product_kernels<T>>(target_)),
-        step_(line_step_for(least(depth, tuning::estimate_depth))),
+        depth_(least(depth, block)),
+        step_(line_step_for(depth_)),
         sum_step_(line_step_for(least(cols, side))),
-        multiply_lines_(threads, least(cols, side), pieces) {
-    lay_out(pieces, rows, cols);
+        block_cols_(columns_at_once(threads.sizes(), least(cols, side))) {
+    lay_out(pieces, least(rows, side));
   }
 
   /// Of the products of the rows of `a` with the rows of `b`, at most `side` of each.
   void compute(const matrix_view<const T>& a, const matrix_view<const T>& b) {
     const index_t depth = a.cols();
     cols_ = b.rows();
-    const int high_bits = (53 - bits_to_count(depth)) / 2;
     has_special_line_ = false;
-    start(a_, a);
-    start(b_, b);
-    const auto sums = [&](double* data) { return strided(data, a.rows(), b.rows(), sum_step_, 1); };
-    for (index_t k = 0; k < depth; k += tuning::estimate_depth) {
-      const index_t count = least(tuning::estimate_depth, depth - k);
-      prepare(a_, a.slice_cols(k, count), high_bits);
-      prepare(b_, b.slice_cols(k, count), high_bits);
-      const auto multiply = [&](const double* left, const double* right, double* to, bool accumulate) {
-        multiply_lines_(strided(left, a.rows(), count, step_, 1), strided(right, b.rows(), count, step_, 1), sums(to),
-                        accumulate);
-      };
-      if constexpr (splits) {
-        multiply(a_.high, b_.high, high_, k > 0);
-        multiply(a_.high, b_.low, low_, k > 0);
-        multiply(a_.low, b_.whole, low_, true);
-      } else {
-        multiply(a_.whole, b_.whole, high_, k > 0);
+    start_rows(a);
+    start_columns(b);
+    for (index_t j = 0; j < cols_; j += block_cols_) {
+      const index_t cols = least(block_cols_, round_up(cols_ - j, exact_product_padding));
+      for (index_t k = 0; k < depth; k += block) {
+        const index_t count = least(block, depth - k);
+        for_each_panel(b, j, cols, k, [&](index_t col, const T* panel) {
+          const index_t place = (col - j) * count;
+          kernels_.prepare_panel({panel, count, anchors_ + col, b_high_ + place, b_low_ + (splits ? place : 0),
+                                  b_first_ + col, b_second_ + col});
+        });
+        for (index_t i = 0; i < a.rows(); i += strip)
+          multiply_strip(a.slice_rows(i, least(strip, a.rows() - i)).slice_cols(k, count), i, j, cols, k > 0);
       }
     }
     // The extra eighth covers the terms of second order, and the rounding of the norms and of the bound itself.
-    const index_t roundings = least(depth, blocked_order::depth) + 2 * divide_up(depth, blocked_order::depth) + 1;
+    const index_t roundings = depth_ + 2 * divide_up(depth, block) + 1;
     const index_t padded = roundings + roundings / 8 + 1;
-    finish_norms(a_, a.rows(), static_cast<double>(padded) * 0x1p-53,
-                 splits ? &line_squares::high : &line_squares::whole, &line_squares::low);
-    finish_norms(b_, b.rows(), 1, splits ? &line_squares::low : &line_squares::whole, &line_squares::whole);
-    for (index_t j = cols_; j < round_up(cols_, exact_product_padding); ++j) {
-      b_.first[j] = b_.second[j] = 0;
-      for (index_t i = 0; i < a.rows(); ++i) high_[i * sum_step_ + j] = low_[i * sum_step_ + j] = 0;
-    }
+    for (index_t i = 0; i < a.rows(); ++i)
+      finish_norms(a_tops_[i], static_cast<double>(padded) * 0x1p-53, a_norms_[i].first, a_norms_[i].second);
+    for (index_t j = 0; j < cols_; ++j) finish_norms(b_tops_[j], 1, b_first_[j], b_second_[j]);
   }
 
-  /// See estimated_row for `values`, which must have room for the padding.
-  void settle(index_t i, T alpha, T beta, T* values) const {
-    kernels_.settle({cols_, high_ + i * sum_step_, low_ + i * sum_step_, a_.first[i], a_.second[i], b_.first, b_.second,
-                     alpha, beta, values});
+  /// See estimated_row for `values`, which must have room for the padding. False if some may not be settled.
+  bool settle(index_t i, T alpha, T beta, T* values) const {
+    return kernels_.settle({cols_, high_ + i * sum_step_, low_ + i * sum_step_, a_norms_[i].first, a_norms_[i].second,
+                            b_first_, b_second_, alpha, beta, values});
   }
+
+  bool has_finite_terms() const { return splits && !has_special_line_; }
 
   /// Replaces the estimates of `a` and `b` by sums that are right where they are infinite or NaN. Those of floats are
   /// such sums already, since their products cannot overflow a double.
   void compute_specials(const matrix_view<const T>& a, const matrix_view<const T>& b) {
-    for (index_t k = 0; has_special_line_ && k < a.cols(); k += tuning::estimate_depth) {
-      const index_t count = least(tuning::estimate_depth, a.cols() - k);
-      const auto units = [&](const operand& o, const matrix_view<const T>& all) {
-        return units_of(kernels_, adjacent_lines(target_, all.slice_cols(k, count), o.copy, step_), o.whole, step_);
-      };
-      multiply_lines_(units(a_, a), units(b_, b), strided(high_, a.rows(), b.rows(), sum_step_, 1), k > 0);
+    for (index_t j = 0; has_special_line_ && j < cols_; j += block_cols_) {
+      const index_t cols = least(block_cols_, round_up(cols_ - j, exact_product_padding));
+      for (index_t k = 0; k < a.cols(); k += block) {
+        const index_t count = least(block, a.cols() - k);
+        for_each_panel(b, j, cols, k, [&](index_t col, const T* panel) {
+          kernels_.take_units(panel, count * panel_width<T>, b_high_ + (col - j) * count);
+        });
+        for (index_t i = 0; i < a.rows(); i += strip) {
+          const auto part = a.slice_rows(i, least(strip, a.rows() - i)).slice_cols(k, count);
+          multiply(units_of(kernels_, adjacent_lines(target_, part, a_copy_, step_), a_high_, step_), b_high_,
+                   high_ + i * sum_step_ + j, cols, k > 0);
+        }
+      }
     }
   }
 
@@ -89,94 +92,149 @@ class product_estimate {
  private:
   static constexpr bool splits = sizeof(T) == 8;
 
-  struct operand {
-    T* copy;
-    double* whole;
-    double* high;
-    double* low;
-    /// Each line's values are below 2^top. `all_zero` and `unusable` stand for themselves.
-    int* top;
-    line_squares* squares;
-    /// The two norms that the bound takes from each line.
-    double* first;
-    double* second;
-  };
+  static constexpr index_t parts = splits ? 2 : 1;
+  static constexpr index_t block = blocked_order::depth;
+  static constexpr index_t strip = tuning::estimate_strip;
+  static constexpr index_t packed_cols = 64;
+  static constexpr int high_bits = 26;
+  /// In place of the exponent that a line's norm is below.
   static constexpr int all_zero = INT32_MIN;
   static constexpr int unusable = INT32_MAX;
 
-  void lay_out(scratch_layout& pieces, index_t rows, index_t cols) {
-    const auto take_lines = [&](operand& o, index_t count) {
-      o.copy = pieces.take<T>(count * step_);
-      o.whole = pieces.take<double>(count * step_);
-      o.high = pieces.take<double>(splits ? count * step_ : 0);
-      o.low = pieces.take<double>(splits ? count * step_ : 0);
-      o.top = pieces.take<int>(count);
-      o.squares = pieces.take<line_squares>(count);
-      o.first = pieces.take<double>(round_up(count, exact_product_padding));
-      o.second = pieces.take<double>(round_up(count, exact_product_padding));
-    };
-    take_lines(a_, least(rows, side));
-    take_lines(b_, least(cols, side));
-    high_ = pieces.take<double>(least(rows, side) * sum_step_);
-    low_ = splits ? pieces.take<double>(least(rows, side) * sum_step_) : high_;
+  index_t columns_at_once(const block_sizes& sizes, index_t cols) const {
+    const index_t fitting = greatest(sizes.block_of_b_bytes * 4 / 3 / (parts * depth_ * size_of<double>), 1);
+    return round_up(divide_up(cols, divide_up(cols, fitting)), tile_columns<double>);
   }
 
-  /// No product of floats comes near the limits of double. Lines of doubles must stay far inside them.
-  void start(operand& o, const matrix_view<const T>& all) {
-    for (index_t i = 0; i < all.rows(); ++i) {
-      o.top[i] = all_zero;
-      o.squares[i] = {};
+  void lay_out(scratch_layout& pieces, index_t rows) {
+    a_copy_ = pieces.take<T>(strip * step_);
+    a_high_ = pieces.take<double>(strip * step_);
+    a_low_ = splits ? pieces.take<double>(strip * step_) : a_high_;
+    a_tops_ = pieces.take<int>(rows);
+    a_norms_ = pieces.take<line_squares>(rows);
+    packed_ = pieces.take<T>(depth_ * packed_cols);
+    b_high_ = pieces.take<double>(depth_ * block_cols_);
+    b_low_ = splits ? pieces.take<double>(depth_ * block_cols_) : b_high_;
+    b_tops_ = pieces.take<int>(sum_step_);
+    for (double** each : {&anchors_, &b_first_, &b_second_}) *each = pieces.take<double>(sum_step_);
+    high_ = pieces.take<double>(rows * sum_step_);
+    low_ = splits ? pieces.take<double>(rows * sum_step_) : high_;
+  }
+
+  /// Calls `visit(col, panel)` for the packed panels of B from `first` on, in one block of k.
+  template <class Visit>
+  void for_each_panel(const matrix_view<const T>& b, index_t first, index_t cols, index_t k, Visit visit) const {
+    const index_t count = least(block, b.cols() - k);
+    for (index_t j = first; j < first + cols; j += packed_cols) {
+      const index_t some = least(packed_cols, first + cols - j);
+      const index_t given = least(some, b.rows() - j);
+      if (given < some) clear_values(packed_, count * some);
+      kernels_for<product_kernels<T>>(target_).pack(grid_of(b).flipped().from(k, j), count, given,
+                                                    {packed_, panel_width<T>, count * panel_width<T>});
+      for (index_t col = 0; col < some; col += panel_width<T>) visit(j + col, packed_ + col * count);
     }
-    for (index_t k = 0; splits && k < all.cols(); k += tuning::estimate_depth) {
-      const auto lines =
-          adjacent_lines(target_, all.slice_cols(k, least(tuning::estimate_depth, all.cols() - k)), o.copy, step_);
-      for (index_t i = 0; i < lines.rows(); ++i) {
-        const bit_range range = kernels_.measure(&lines(i, 0), lines.cols());
-        has_special_line_ |= range.special;
-        o.top[i] = static_cast<int>(greatest(o.top[i], range.special               ? unusable
-                                                       : range.top == range.bottom ? all_zero
-                                                                                   : range.top));
+  }
+
+  /// Lines of doubles must stay far inside the limits of double, which no product of floats comes near.
+  int top_of(const line_gauge& line) {
+    has_special_line_ |= !is_finite_value(line.squares);
+    if (!is_finite_value(line.squares) || (!is_zero(line.largest) && absolute(exponent_above(line.largest)) > 300))
+      return unusable;
+    return is_zero(line.largest) ? all_zero : (exponent_above(line.squares) + 1) >> 1;
+  }
+
+  static int unit_for(int top) { return top == all_zero || top == unusable ? 0 : top - high_bits; }
+
+  void start_rows(const matrix_view<const T>& a) {
+    for (index_t first = 0; first < a.rows(); first += strip) {
+      const index_t rows = least(strip, a.rows() - first);
+      line_gauge found[strip] = {};
+      for (index_t k = 0; splits && k < a.cols(); k += block) {
+        const auto lines = adjacent_lines(target_, a.slice_rows(first, rows).slice_cols(k, least(block, a.cols() - k)),
+                                          a_copy_, step_);
+        for (index_t i = 0; i < rows; ++i) kernels_.gauge(&lines(i, 0), lines.cols(), found[i]);
+      }
+      for (index_t i = 0; i < rows; ++i) {
+        a_tops_[first + i] = top_of(found[i]);
+        a_norms_[first + i] = {};
       }
     }
-    for (index_t i = 0; i < all.rows(); ++i) {
-      if (o.top[i] != all_zero && absolute(o.top[i]) > 300) o.top[i] = unusable;
+  }
+
+  void start_columns(const matrix_view<const T>& b) {
+    const index_t cols = round_up(cols_, exact_product_padding);
+    clear_values(b_first_, cols);
+    clear_values(b_second_, cols);
+    for (index_t k = 0; splits && k < b.cols(); k += block) {
+      for_each_panel(b, 0, cols, k, [&](index_t j, const T* panel) {
+        kernels_.gauge_panel(panel, least(block, b.cols() - k), b_first_ + j, b_second_ + j);
+      });
+    }
+    for (index_t j = 0; j < cols; ++j) {
+      b_tops_[j] = top_of({b_first_[j], b_second_[j]});
+      anchors_[j] = anchor_for_unit(unit_for(b_tops_[j]));
+      b_first_[j] = b_second_[j] = 0;
     }
   }
 
-  void prepare(operand& o, const matrix_view<const T>& part, int high_bits) {
-    const auto lines = adjacent_lines(target_, part, o.copy, step_);
+  /// c = a * b, or with `goes_on` c += a * b.
+  void multiply(const matrix_view<const double>& a, const double* b, double* c, index_t cols, bool goes_on) const {
+    using wide = std::common_type_t<T, double>;
+    const product<wide> whole = gemm_product<wide>(a, strided(c, a.rows(), cols, sum_step_, 1), 1, goes_on ? 1 : 0);
+    kernels_for<product_kernels<wide>>(target_).multiply(
+        whole.block(0, {b, panel_width<wide>, a.cols() * panel_width<wide>}));
+  }
+
+  void multiply_strip(const matrix_view<const T>& part, index_t first_row, index_t first_col, index_t cols,
+                      bool goes_on) const {
+    const auto lines = adjacent_lines(target_, part, a_copy_, step_);
     for (index_t i = 0; i < lines.rows(); ++i) {
-      const int unit = o.top[i] == all_zero || o.top[i] == unusable ? 0 : o.top[i] - high_bits;
-      const index_t split_offset = splits ? i * step_ : 0;
-      kernels_.prepare(&lines(i, 0), lines.cols(), unit, o.whole + i * step_, o.high + split_offset,
-                       o.low + split_offset, o.squares[i]);
+      line_squares again = {};
+      kernels_.prepare(&lines(i, 0), lines.cols(), unit_for(a_tops_[first_row + i]), a_high_ + i * step_,
+                       a_low_ + i * step_, first_col == 0 ? a_norms_[first_row + i] : again);
+    }
+    const auto piece = [&](const double* data) { return strided(data, lines.rows(), lines.cols(), step_, 1); };
+    const index_t place = first_row * sum_step_ + first_col;
+    multiply(piece(a_high_), b_high_, high_ + place, cols, goes_on);
+    if constexpr (splits) {
+      multiply(piece(a_low_), b_high_, low_ + place, cols, goes_on);
+      multiply(lines, b_low_, low_ + place, cols, true);
     }
   }
 
-  /// The floor covers squares and products that underflow. A NaN bound settles nothing.
-  void finish_norms(operand& o, index_t count, double scale, double line_squares::* first,
-                    double line_squares::* second) const {
-    for (index_t i = 0; i < count; ++i) {
-      const double floor = o.top[i] == unusable   ? from_bits<double>(format<double>::nan)
-                           : o.top[i] == all_zero ? 0
-                                                  : power_of_two<double>(o.top[i] - 100);
-      o.first[i] = kernels_.norm_bound(o.squares[i].*first, scale, floor);
-      o.second[i] = kernels_.norm_bound(o.squares[i].*second, scale, floor);
-    }
+  /// From sums of squares. The floor covers squares and products that underflow. A NaN bound settles nothing.
+  void finish_norms(int top, double scale, double& first, double& second) const {
+    const double floor = top == unusable   ? from_bits<double>(format<double>::nan)
+                         : top == all_zero ? 0
+                                           : power_of_two<double>(top - 100);
+    first = kernels_.norm_bound(first, scale, floor);
+    second = kernels_.norm_bound(second, scale, floor);
   }
 
   isa target_;
   const exact_product_kernels<T>& kernels_;
+  index_t depth_;
   index_t step_;
   index_t sum_step_;
+  /// Of B, whose parts stay in the L2 cache while the strips of A pass by.
+  index_t block_cols_;
   index_t cols_ = 0;
   /// Only for doubles.
   bool has_special_line_ = false;
-  operand a_ = {};
-  operand b_ = {};
+  T* a_copy_ = nullptr;
+  double* a_high_ = nullptr;
+  double* a_low_ = nullptr;
+  int* a_tops_ = nullptr;
+  line_squares* a_norms_ = nullptr;
+  T* packed_ = nullptr;
+  double* b_high_ = nullptr;
+  double* b_low_ = nullptr;
+  int* b_tops_ = nullptr;
+  double* anchors_ = nullptr;
+  double* b_first_ = nullptr;
+  double* b_second_ = nullptr;
   double* high_ = nullptr;
   double* low_ = nullptr;
-  line_multiplier<std::common_type_t<T, double>> multiply_lines_;
 };
 
 }  // namespace samebits::detail::inline SAMEBITS_BUILD

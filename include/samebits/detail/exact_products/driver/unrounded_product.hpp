@@ -32,28 +32,47 @@ class unrounded_product {
       const index_t depth = least(tuning::redo_depth, a.cols() - k);
       load(a_, a.slice_cols(k, depth));
       load(b_, b.slice_cols(k, depth));
-      constexpr index_t products_per_dot =
-          sizeof(T) == 4 ? tuning::products_per_float_dot : tuning::products_per_double_dot;
       const index_t finite_count = wanted_count - add_specials(sums, wanted);
-      const bool sliced = choose_slices(depth) * sums.rows() * sums.cols() < products_per_dot * finite_count;
-      if (sliced) multiply_slices(depth);
+      const bool sliced = slice_if_cheaper(depth, finite_count);
       const bool carries = k > 0 && k % (additions_between_carries / 64) == 0;
       for (index_t i = 0; i < sums.rows(); ++i) {
         for (index_t j = 0; j < sums.cols(); ++j) {
           if (wanted != nullptr && !(*wanted)(i, j)) continue;
           if (carries) carry(sums(i, j));
-          if (is_special(i, j)) continue;
-          if (sliced && a_.can_slice(i) && b_.can_slice(j)) {
-            add_slice_products(sums(i, j), i, j);
-          } else {
-            kernels_for<exact_sum_kernels<T>>(target_).add(sums(i, j), &a_.lines(i, 0), &b_.lines(j, 0), depth);
-          }
+          if (!is_special(i, j)) add_element(sums(i, j), i, j, sliced);
         }
       }
     }
   }
 
+  /// Whether `visit_sums` takes lines so long.
+  static bool fits_at_once(index_t depth) { return depth <= tuning::redo_depth; }
+
+  /// Calls `visit(i, j, sum)` for each element that `for_each_wanted` names, with its row of `a` times its row of `b`.
+  /// One long sum serves them all, and so stays in the L1 cache. `b` is the one of the call before if `has_same_b`.
+  template <class ForEach, class Visit>
+  void visit_sums(const matrix_view<const T>& a, const matrix_view<const T>& b, bool has_same_b, index_t wanted_count,
+                  ForEach for_each_wanted, Visit visit) {
+    a_.lines = adjacent_lines(target_, a, a_.copy, step_);
+    if (!has_same_b) b_.lines = adjacent_lines(target_, b, b_.copy, step_);
+    const bool may_slice = least_products * a.rows() * b.rows() < products_per_dot * wanted_count;
+    if (may_slice) {
+      measure(a_);
+      measure(b_);
+    }
+    const bool sliced = may_slice && slice_if_cheaper(a.cols(), wanted_count);
+    for_each_wanted([&](index_t i, index_t j) {
+      long_sum<T> sum = {};
+      add_element(sum, i, j, sliced);
+      visit(i, j, sum);
+    });
+  }
+
  private:
+  static constexpr index_t products_per_dot =
+      sizeof(T) == 4 ? tuning::products_per_float_dot : tuning::products_per_double_dot;
+  static constexpr index_t least_products = sizeof(T) == 4 ? 2 : 4;
+
   struct operand {
     matrix_view<const T> lines;
     T* copy;
@@ -85,10 +104,14 @@ class unrounded_product {
 
   void load(operand& o, const matrix_view<const T>& lines) {
     o.lines = adjacent_lines(target_, lines, o.copy, step_);
+    measure(o);
+  }
+
+  void measure(operand& o) {
     o.span = 1;
     o.has_special = false;
-    for (index_t i = 0; i < lines.rows(); ++i) {
-      o.ranges[i] = kernels_.measure(&o.lines(i, 0), lines.cols());
+    for (index_t i = 0; i < o.lines.rows(); ++i) {
+      o.ranges[i] = kernels_.measure(&o.lines(i, 0), o.lines.cols());
       o.has_special |= o.ranges[i].special;
       if (o.can_slice(i)) o.span = static_cast<int>(greatest(o.span, o.ranges[i].top - o.ranges[i].bottom));
     }
@@ -152,6 +175,17 @@ class unrounded_product {
     const matrix_view<const double> b = cut(b_, depth);
     product_step_ = line_step_for(b.rows());
     multiply_lines_(a, b, strided(products_, a.rows(), b.rows(), product_step_, 1), false);
+  }
+
+  bool slice_if_cheaper(index_t depth, index_t wanted_count) {
+    const bool is_cheaper = choose_slices(depth) * a_.lines.rows() * b_.lines.rows() < products_per_dot * wanted_count;
+    if (is_cheaper) multiply_slices(depth);
+    return is_cheaper;
+  }
+
+  void add_element(long_sum<T>& sum, index_t i, index_t j, bool sliced) const {
+    if (sliced && a_.can_slice(i) && b_.can_slice(j)) return add_slice_products(sum, i, j);
+    kernels_for<exact_sum_kernels<T>>(target_).add(sum, &a_.lines(i, 0), &b_.lines(j, 0), a_.lines.cols());
   }
 
   void add_slice_products(long_sum<T>& sum, index_t i, index_t j) const {

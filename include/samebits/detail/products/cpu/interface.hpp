@@ -122,6 +122,20 @@ struct product_tile {
   T beta;
 };
 
+/// c = a * b, for one block of k and rows of adjacent elements. The steps are those between the rows.
+template <class T>
+struct near_product {
+  index_t rows;
+  index_t cols;
+  index_t depth;
+  const T* a;
+  index_t a_step;
+  const T* b;
+  index_t b_step;
+  T* c;
+  index_t c_step;
+};
+
 /// A table of their own, so that a file whose weights are all packed does not compile them.
 template <class T>
 struct unpacked_product_kernels {
@@ -132,6 +146,8 @@ struct unpacked_product_kernels {
   /// Joins the sums in order. A and B are not read.
   void (*join)(const block_product<T>& whole, const block_sums<T>& sums);
   void (*multiply_side_by_side)(const product_tile<T>& tile);
+  index_t least_near_columns;
+  void (*multiply_near)(const near_product<T>& whole);
 };
 
 }  // namespace samebits::detail

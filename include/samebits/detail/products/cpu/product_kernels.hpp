@@ -6,6 +6,7 @@
 #include "samebits/detail/dispatch/targets.hpp"
 #include "samebits/detail/products/cpu/deep_sums.hpp"
 #include "samebits/detail/products/cpu/narrow_product.hpp"
+#include "samebits/detail/products/cpu/near_product.hpp"
 #include "samebits/detail/products/cpu/pack.hpp"
 #include "samebits/detail/products/cpu/product_tile.hpp"
 #include "samebits/detail/products/cpu/side_by_side_products.hpp"
@@ -104,9 +105,18 @@ struct implementation<product_kernels<T>, Target> {
 template <class T, class Target>
 struct implementation<unpacked_product_kernels<T>, Target> {
   using V = lanes_of<Target, T>;
+  static void multiply_near(const near_product<T>& whole) {
+    if constexpr (!Target::tiles.compute_bound) near_tiles<T, Target>::multiply(whole);
+  }
+  static constexpr index_t least_near_columns = Target::tiles.compute_bound ? INT32_MAX
+                                                : Target::tiles.masked      ? 1
+                                                                            : V::width;
   static constexpr unpacked_product_kernels<T> table = {multiply_streaming<V, has_one_kernel_shape<Target>, T>,
-                                                        deep_sums<V>::compute, join_block_sums<V, T>,
-                                                        multiply_side_by_side<V, T>};
+                                                        deep_sums<V>::compute,
+                                                        join_block_sums<V, T>,
+                                                        multiply_side_by_side<V, T>,
+                                                        least_near_columns,
+                                                        multiply_near};
 };
 
 }  // namespace samebits::detail::inline SAMEBITS_BUILD

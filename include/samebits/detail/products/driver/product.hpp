@@ -71,14 +71,15 @@ SAMEBITS_INLINE index_t block_columns(const block_sizes& sizes, index_t cols, in
   return greatest(sizes.block_of_b_bytes / column_bytes / tile_columns<T>, 1) * tile_columns<T>;
 }
 
-/// C in parts of at most `widest` columns, as tasks. Columns are cut for the threads before rows are, since parts
-/// with different columns pack different blocks of B.
+/// C in parts of at most `widest` columns, as tasks.
 class product_cut {
  public:
   template <class T>
   SAMEBITS_INLINE product_cut(const team& threads, const product<T>& whole, index_t widest)
-      : across_(whole.cols, column_parts(threads.threads(), whole, widest), tile_columns<T>),
-        down_(whole.rows, row_parts(threads.threads(), whole.rows), tuning::row_unit) {}
+      : across_(whole.cols, whole.cols <= widest ? 1 : divide_up(whole.cols, widest), tile_columns<T>),
+        down_(whole.rows, 1) {
+    if (threads.threads() > 1) share(threads.threads(), tile_columns<T>);
+  }
 
   SAMEBITS_INLINE index_t tasks() const { return across_.parts * down_.parts; }
   SAMEBITS_INLINE index_t first_col(index_t task) const { return across_.first(column_part(task)); }
@@ -95,17 +96,24 @@ class product_cut {
   }
 
  private:
-  template <class T>
-  SAMEBITS_INLINE static index_t column_parts(index_t threads, const product<T>& whole, index_t widest) {
-    const index_t parts = whole.cols <= widest ? 1 : divide_up(whole.cols, widest);
-    return threads == 1 || whole.rows > 4 * whole.cols ? parts : round_up(parts, threads);
-  }
-
-  /// The fewest that give each thread as many tasks.
-  SAMEBITS_INLINE index_t row_parts(index_t threads, index_t rows) const {
-    index_t parts = 1;
-    while (threads > 1 && parts * across_.parts % threads != 0 && parts * tuning::row_unit < rows) ++parts;
-    return parts;
+  /// Takes the cut whose busiest thread is done soonest. Each part packs its own columns of B and reads its own rows of
+  /// A, so thin parts cost more.
+  __attribute__((noinline)) void share(index_t threads, index_t column_unit) {
+    const index_t fewest = across_.parts;
+    index_t least_cost = INT64_MAX;
+    for (index_t wanted = fewest; wanted < fewest + threads; ++wanted) {
+      const even_cut across(across_.size, wanted, column_unit);
+      for (index_t rounds = divide_up(across.parts, threads), last = rounds + 3; rounds <= last; ++rounds) {
+        const even_cut down(down_.size, rounds * threads / across.parts, tuning::shared_row_unit);
+        const index_t cost = divide_up(across.parts * down.parts, threads) * (down.each + tuning::rows_like_packing) *
+                             (across.each + column_unit / 8);
+        if (cost >= least_cost) continue;
+        least_cost = cost;
+        across_ = across;
+        down_ = down;
+      }
+      if (across.each <= column_unit) break;
+    }
   }
 
   SAMEBITS_INLINE index_t column_part(index_t task) const { return down_.parts == 1 ? task : task / down_.parts; }

@@ -45,8 +45,9 @@ struct row_passes {
     using W = function_lanes<V>;
     elementwise_long<W>(
         count, weights,
-        [shift](W v)
-            SAMEBITS_INLINE_LAMBDA { return apply_on_lanes<exp_function, V>(row_formulas::shifted(v, W::broadcast(shift))); },
+        [shift](W v) SAMEBITS_INLINE_LAMBDA {
+          return apply_on_lanes<exp_function, V>(row_formulas::shifted(v, W::broadcast(shift)));
+        },
         x);
   }
 
