@@ -12,7 +12,7 @@
 #pragma once
 
 #include "samebits/context.hpp"
-#include "samebits/detail/attention/arguments.hpp"
+#include "samebits/detail/attention/arguments/attention_checks.hpp"
 #include "samebits/detail/attention/driver/attend.hpp"
 #include "samebits/detail/base/mixed_types.hpp"
 

@@ -15,13 +15,6 @@
 
 namespace samebits {
 
-/// The functions that may end a packed layer: each of those of one argument in math.hpp, by its name there.
-namespace activation {
-#define SAMEBITS_ACTIVATION(name) inline constexpr detail::activation_tag<detail::operation_id::name> name;
-SAMEBITS_EACH_DERIVATIVE(SAMEBITS_ACTIVATION)
-#undef SAMEBITS_ACTIVATION
-}  // namespace activation
-
 /// What follows a packed convolution: the norm, then the residual of a call that has one, then the activation. The bits
 /// are those of `batch_norm`, `add` and the function.
 template <class T>
@@ -107,15 +100,6 @@ class convolution {
   detail::shared_buffer<T> vectors_;
   detail::any_activation<T> activation_;
 };
-
-/// As `convolution::output_size`, for the calls from views.
-template <class W>
-SAMEBITS_PER_BUILD index_t convolved_size(const tensor_view<W>& weight, const convolution_options& options,
-                                          detail::any_index axis, detail::any_index input_size) {
-  const char* const call = "convolved_size";
-  const detail::convolution_form form = detail::checked_form(call, weight, vector_view<const float>(), options);
-  return detail::checked_output_size(call, form, detail::checked_axis(call, axis, weight.rank()), input_size);
-}
 
 /// The bits of `convolution`, straight from views: for weights that change.
 template <detail::real T, detail::weight_for<T> W, detail::product_method Method>

@@ -3,15 +3,11 @@
 #pragma once
 
 #include "samebits/accumulators.hpp"
+#include "samebits/detail/scans/arguments/cumsum_options.hpp"
 #include "samebits/detail/scans/arguments/same_shape.hpp"
 #include "samebits/detail/scans/driver/prefix_sums.hpp"
 
 namespace samebits {
-
-struct cumsum_options {
-  /// Sum from the end: y[i] is then the sum of x[i] and all that follow it.
-  bool reverse = false;
-};
 
 /// Along one axis of a tensor view, or of any other view or range. -1 is the last.
 template <detail::writable_tensor Y>

@@ -6,7 +6,7 @@
 #include "samebits/detail/base/checks.hpp"
 #include "samebits/detail/base/mix.hpp"
 #include "samebits/detail/base/tensor_checks.hpp"
-#include "samebits/detail/layouts/driver/axis_walk.hpp"
+#include "samebits/detail/layouts/formula/axis_walk.hpp"
 #include "samebits/detail/storage/sixteen_bits.hpp"
 
 namespace samebits {

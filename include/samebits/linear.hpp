@@ -24,11 +24,6 @@ index_t checked_packed_size(const matrix_view<const W>& weight, const vector_vie
   return packed_linear<computed_as<W>, W>{nullptr, weight.cols(), weight.rows()}.size();
 }
 
-/// Whether a layer with weights of `W` takes these rows by way of any_float.
-template <class W, class X, class Y>
-concept mixes_rows = std::same_as<computed_as<W>, float> && viewable_as<X, const any_float> &&
-                     viewable_as<Y, any_float> && (needs_widening<std::remove_const_t<X>> || needs_widening<Y>);
-
 }  // namespace detail::inline SAMEBITS_BUILD
 
 /// Holds a packed copy of its weights. Immutable, so threads may share it, and copies share the weights. `T` is the
@@ -55,11 +50,7 @@ class linear {
 
   /// Copies one row of W, so that a model whose embeddings are tied to its last layer needs no second copy of them.
   SAMEBITS_PER_BUILD void copy_row(detail::any_index output, vector_view<computed> row) const {
-    const detail::argument out("linear::copy_row", "row", row);
-    out.require_size(inputs_, "the layer's inputs");
-    out.require_apart();
-    if (output < 0 || output >= outputs_)
-      detail::refuse("linear::copy_row", "output is %" PRId64 ", but the layer has %" PRId64, output.value, outputs_);
+    detail::check_copy_row(inputs_, outputs_, output, row);
     packed().copy_row(output, row);
   }
 

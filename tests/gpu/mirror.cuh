@@ -10,7 +10,7 @@ namespace test {
 
 class mirror {
  public:
-  explicit mirror(const gpu_setup& setup) : ctx(setup.enter()) {}
+  explicit mirror(const gpu_setup& setup, samebits::gpu::workspace* scratch = nullptr) : ctx(setup.enter(scratch)) {}
   mirror(const mirror&) = delete;
   mirror& operator=(const mirror&) = delete;
   ~mirror() {
@@ -23,9 +23,25 @@ class mirror {
   auto operator()(Data&& data) {
     if constexpr (std::is_arithmetic_v<std::remove_cvref_t<Data>>) {
       return data;
+    } else if constexpr (requires { data.rank(); }) {
+      return tensor(data);
     } else {
       return moved(samebits::detail::view_of(data));
     }
+  }
+
+  template <class T>
+  samebits::tensor_view<T> tensor(const samebits::tensor_view<T>& view) {
+    const samebits::detail::tensor_argument whole("mirror", "view", view);
+    return samebits::detail::shaped_like(view, moved_data(view.data(), whole.place()),
+                                         [&](int i) { return view.step(i); });
+  }
+
+  template <class T>
+  std::vector<samebits::lstm_weights<T>> layers(std::vector<samebits::lstm_weights<T>> all) {
+    for (auto& w : all)
+      w = {moved(w.weight_ih), moved(w.weight_hh), moved(w.bias_ih), moved(w.bias_hh), moved(w.weight_hr)};
+    return all;
   }
 
   template <class T>
@@ -63,7 +79,8 @@ class mirror {
     require_cuda(cudaMemcpyAsync(each.device, each.host, each.bytes, cudaMemcpyHostToDevice, stream()));
   }
 
-  const copy& copy_of(const samebits::detail::footprint& place, bool is_mutable) {
+  template <class Place>
+  const copy& copy_of(const Place& place, bool is_mutable) {
     char* const host = reinterpret_cast<char*>(place.low);  // NOLINT(performance-no-int-to-ptr)
     const std::size_t bytes = place.high - place.low;
     auto found =
@@ -79,16 +96,18 @@ class mirror {
     return *found;
   }
 
+  template <class T, class Place>
+  T* moved_data(T* data, const Place& place) {
+    if (place.empty()) return nullptr;
+    const copy& own = copy_of(place, !std::is_const_v<T>);
+    return reinterpret_cast<T*>(own.device + (reinterpret_cast<const char*>(data) - own.host));
+  }
+
   template <class View>
   View moved(const View& view) {
-    using T = typename View::element_type;
     const samebits::detail::argument whole("mirror", "view", view);
     const auto s = samebits::detail::as_sequence(view);
-    T* data = nullptr;
-    if (!s.empty()) {
-      const copy& own = copy_of(whole.place(), !std::is_const_v<T>);
-      data = reinterpret_cast<T*>(own.device + (reinterpret_cast<const char*>(s.data()) - own.host));
-    }
+    auto* const data = moved_data(s.data(), whole.place());
     if constexpr (samebits::detail::rank_of<View> == 1) {
       return {data, s.width(), s.col_step()};
     } else if constexpr (samebits::detail::rank_of<View> == 2) {

@@ -2,9 +2,12 @@
 #define CATCH_CONFIG_EXTERNAL_INTERFACES
 #include "bits_cases.cuh"
 #include "habits_cases.cuh"
+#include "image_cases.cuh"
 #include "memory_cases.cuh"
 #include "plan_cases.cuh"
 #include "release_cases.cuh"
+#include "sequence_cases.cuh"
+#include "tensor_cases.cuh"
 
 namespace {
 

@@ -71,8 +71,8 @@ TEMPLATE_TEST_CASE("statistics of all rows at once have the bits of each row alo
       sb::gpu::mean(on.ctx, values, 1, out.row(0), method);
       sb::gpu::variance(on.ctx, sb::transposed(values), 0, out.row(1), method, {.correction = 1});
       sb::gpu::norm2(on.ctx, values, -1, out.row(2), method);
-      CHECK_REFUSED(sb::gpu::mean(on.ctx, values, 2, out.row(0), method), "axis is 2, but x has two axes");
-      CHECK_REFUSED(sb::gpu::norm2(on.ctx, values, 0, out.row(0), method), "one for each line");
+      CHECK_REFUSED(sb::gpu::mean(on.ctx, values, 2, out.row(0), method), "there is no axis 2 among 2 axes");
+      CHECK_REFUSED(sb::gpu::norm2(on.ctx, values, 0, out.row(0), method), "the axes that are not reduced");
       on.fetch();
       std::vector<T> expected;
       for (index_t i = 0; i < rows; ++i) {

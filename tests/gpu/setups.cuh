@@ -50,12 +50,12 @@ struct gpu_setup {
   /// Forward, reversed or shuffled.
   int order;
 
-  samebits::gpu::context enter() const {
+  samebits::gpu::context enter(samebits::gpu::workspace* scratch = nullptr) const {
 #if defined(SAMEBITS_EMULATED)
     emulator::current_schedule().turns = static_cast<emulator::order>(order);
     emulator::runtime().guards_fronts = order == 2;
 #endif
-    samebits::gpu::context ctx({.stream = stream()});
+    samebits::gpu::context ctx({.stream = stream(), .scratch = scratch});
     auto& limits = samebits::detail::gpu_access::limits(ctx);
     limits = {std::min(limits.processors, most.processors), std::min(limits.shared_bytes, most.shared_bytes),
               std::min(limits.most_blocks, most.most_blocks), limits.cooperative && most.cooperative};

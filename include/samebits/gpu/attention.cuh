@@ -1,7 +1,7 @@
 // The attention of attention.hpp. `key_mask` may be in host or in device memory.
 #pragma once
 
-#include "samebits/detail/attention/cuda/attention_kernel.cuh"
+#include "samebits/detail/attention/cuda/attend.cuh"
 #include "samebits/detail/base/mixed_types.hpp"
 #include "samebits/gpu/context.cuh"
 
@@ -40,6 +40,27 @@ SAMEBITS_PER_BUILD void attention(const context& ctx, detail::matrix_in<T> q, de
   detail::check_attention<T, matrix_view>(q, k, v, out, options, q.rows(), k.rows(), 1);
   auto work = detail::device::queue_for_attention(ctx, q, k, v, out, options);
   detail::device::attend<T>(work, as_steps(q), as_steps(k), as_steps(v), as_steps(out), options);
+}
+
+// Where some array is 16-bit.
+
+template <detail::mixed Any = any_float>
+SAMEBITS_PER_BUILD void attention(const context& ctx, detail::sequence_in<Any> q, detail::sequence_in<Any> k,
+                                  detail::sequence_in<Any> v, std::type_identity_t<sequence_view<Any>> out,
+                                  const attention_options<float>& options = {}) {
+  detail::check_attention<Any, sequence_view>(q, k, v, out, options, q.steps(), k.steps(), q.batch());
+  auto work = detail::device::queue_for_attention(ctx, q, k, v, out, options);
+  detail::device::attend<Any>(work, q, k, v, out, options);
+}
+
+template <detail::mixed Any = any_float>
+SAMEBITS_PER_BUILD void attention(const context& ctx, detail::matrix_in<Any> q, detail::matrix_in<Any> k,
+                                  detail::matrix_in<Any> v, detail::matrix_out<Any> out,
+                                  const attention_options<float>& options = {}) {
+  using detail::as_steps;
+  detail::check_attention<Any, matrix_view>(q, k, v, out, options, q.rows(), k.rows(), 1);
+  auto work = detail::device::queue_for_attention(ctx, q, k, v, out, options);
+  detail::device::attend<Any>(work, as_steps(q), as_steps(k), as_steps(v), as_steps(out), options);
 }
 
 SAMEBITS_REFUSE_MIXED_TYPES(attention)

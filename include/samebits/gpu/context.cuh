@@ -41,8 +41,10 @@ class workspace {
 
 struct context_options {
   cudaStream_t stream = nullptr;
-  /// It must outlive the context's work. Without one, calls take scratch from cudaMallocAsync on the stream.
+  /// It must outlive the context's work.
   workspace* scratch = nullptr;
+  /// For scratch, if there is no workspace. Without either, calls use cudaMallocAsync on the stream.
+  gpu::allocator* allocator = nullptr;
 };
 
 /// For the device that is current when it is made, and which must be current for each call. Immutable.
@@ -97,5 +99,6 @@ inline samebits::gpu::context::context(const context_options& options) {
   state_.limits = {attribute(cudaDevAttrMultiProcessorCount), attribute(cudaDevAttrMaxSharedMemoryPerBlockOptin),
                    attribute(cudaDevAttrMaxGridDimX), attribute(cudaDevAttrCooperativeLaunch) != 0};
   state_.stream = options.stream;
+  state_.allocator = options.allocator;
   state_ = detail::gpu_access::with_scratch(call, state_, options.scratch);
 }

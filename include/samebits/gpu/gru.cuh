@@ -69,7 +69,7 @@ class gru {
       : shape_(detail::check_gru_weights<T>(call, layers, options.bidirectional, options.reverse, options.reset)) {
     const auto q = detail::gpu_access::queue(call, ctx);
     detail::device::require_weights_on_device<T>(q, layers);
-    memory_ = detail::device::copy_weights<T>(q, [&](auto& copy) {
+    memory_ = detail::device::copy_weights(q, [&](auto& copy) {
       passes_.clear();
       for (const gru_weights<T>& w : layers)
         passes_.push_back({copy(w.weight_ih), copy(w.weight_hh), copy(w.bias_ih), copy(w.bias_hh)});

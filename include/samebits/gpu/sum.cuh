@@ -4,7 +4,7 @@
 #include "samebits/detail/base/mixed_types.hpp"
 #include "samebits/detail/products/cuda/blocked_product.cuh"
 #include "samebits/detail/sums/arguments.hpp"
-#include "samebits/detail/sums/cuda/line_statistics.cuh"
+#include "samebits/detail/sums/cuda/sums_along.cuh"
 #include "samebits/gpu/context.cuh"
 
 namespace samebits::detail::inline SAMEBITS_BUILD::device {
@@ -29,19 +29,13 @@ void sum_rows(const char* call, const gpu::context& ctx, Method method, const ma
   sum_lines(q, method, value_source<T>{transposes ? transposed(a) : a}, {out});
 }
 
-/// The lines of `x` along `axis`, as rows, once `x` and `out` have passed their checks.
 template <class T>
-matrix_view<const T> checked_lines(const queue& q, const char* name, const matrix_view<const T>& x, index_t axis,
-                                   const vector_view<T>& out) {
-  if (axis < -2 || axis > 1) refuse(q.call(), "axis is %" PRId64 ", but %s has two axes", axis, name);
-  const matrix_view<const T> lines = axis % 2 == 0 ? transposed(x) : x;
-  const argument in(q.call(), name, x);
-  const argument results(q.call(), "out", out);
-  results.require_size(lines.rows(), "one for each line");
-  results.require_apart(in);
-  q.require_on_device(in);
-  q.require_on_device(results);
-  return lines;
+queue queue_for_reduction(const char* call, const gpu::context& ctx, const tensor_view<const T>& x,
+                          const tensor_view<T>& out) {
+  queue q = gpu_access::queue(call, ctx);
+  q.require_on_device("x", x);
+  q.require_on_device("out", out);
+  return q;
 }
 
 }  // namespace samebits::detail::inline SAMEBITS_BUILD::device
@@ -109,29 +103,69 @@ SAMEBITS_PER_BUILD void norm2(const context& ctx, detail::vector_in<T> x, T* res
   detail::device::find_norms<Method, T>(q, method, detail::as_row(x), {result, 1, 1});
 }
 
-// Along one axis of a matrix, for all its lines at once.
+// Along some axes of a tensor view, or of any other view, for all its lines at once.
 
-template <detail::real T, detail::sum_method Method = pairwise_t>
-SAMEBITS_PER_BUILD void mean(const context& ctx, detail::matrix_in<T> x, detail::any_index axis, vector_view<T> out,
-                             Method method = pairwise) {
-  auto q = detail::gpu_access::queue("mean", ctx);
-  detail::device::find_means(q, method, detail::device::checked_lines(q, "x", x, axis, out), out);
+template <detail::writable_tensor Out, detail::sum_method Method = pairwise_t>
+SAMEBITS_PER_BUILD void sum(const context& ctx, const detail::tensor_in<detail::tensor_element<Out>>& x,
+                            const detail::index_list& axes, Out&& out, Method method = pairwise) {
+  const tensor_view<detail::tensor_element<Out>>& result = out;
+  const std::uint32_t chosen = detail::check_reduction("sum", x, axes, result);
+  auto q = detail::device::queue_for_reduction("sum", ctx, x, result);
+  detail::device::sum_along(q, method, x, chosen, result);
 }
 
-template <detail::real T, detail::sum_method Method = pairwise_t>
-SAMEBITS_PER_BUILD void variance(const context& ctx, detail::matrix_in<T> x, detail::any_index axis, vector_view<T> out,
-                                 Method method = pairwise, variance_options options = {}) {
+template <detail::writable_tensor Out, detail::sum_method Method = pairwise_t>
+SAMEBITS_PER_BUILD void dot(const context& ctx, const detail::tensor_in<detail::tensor_element<Out>>& x,
+                            const detail::tensor_in<detail::tensor_element<Out>>& y, const detail::index_list& axes,
+                            Out&& out, Method method = pairwise) {
+  const tensor_view<detail::tensor_element<Out>>& result = out;
+  const std::uint32_t chosen = detail::check_dot_along(x, y, axes, result);
+  auto q = detail::device::queue_for_reduction("dot", ctx, x, result);
+  q.require_on_device("y", y);
+  using T = detail::tensor_element<Out>;
+  detail::device::reduce_lines(q, x, chosen, result, [&](const auto& lines, const auto& results) {
+    const detail::device::lines_along<T> others(q, y, chosen);
+    detail::device::sum_lines(q, method, detail::device::product_source<T>{lines, others.matrix(), true}, {results});
+  });
+}
+
+template <detail::writable_tensor Out, detail::sum_method Method = pairwise_t>
+SAMEBITS_PER_BUILD void mean(const context& ctx, const detail::tensor_in<detail::tensor_element<Out>>& x,
+                             const detail::index_list& axes, Out&& out, Method method = pairwise) {
+  const tensor_view<detail::tensor_element<Out>>& result = out;
+  const std::uint32_t chosen = detail::check_reduction("mean", x, axes, result);
+  auto q = detail::device::queue_for_reduction("mean", ctx, x, result);
+  detail::device::sum_along(q, method, x, chosen, result, detail::length_along(x, chosen));
+}
+
+template <detail::writable_tensor Out, detail::sum_method Method>
+SAMEBITS_PER_BUILD void variance(const context& ctx, const detail::tensor_in<detail::tensor_element<Out>>& x,
+                                 const detail::index_list& axes, Out&& out, Method method,
+                                 variance_options options = {}) {
+  const tensor_view<detail::tensor_element<Out>>& result = out;
   detail::check_variance_options(options);
-  auto q = detail::gpu_access::queue("variance", ctx);
-  detail::device::find_variances(q, method, detail::device::checked_lines(q, "x", x, axis, out), options.correction,
-                                 out);
+  const std::uint32_t chosen = detail::check_reduction("variance", x, axes, result);
+  auto q = detail::device::queue_for_reduction("variance", ctx, x, result);
+  detail::device::reduce_lines(q, x, chosen, result, [&](const auto& lines, const auto& results) {
+    detail::device::find_variances(q, method, lines, options.correction, results);
+  });
 }
 
-template <detail::real T, detail::sum_method Method = pairwise_t>
-SAMEBITS_PER_BUILD void norm2(const context& ctx, detail::matrix_in<T> x, detail::any_index axis, vector_view<T> out,
-                              Method method = pairwise) {
-  auto q = detail::gpu_access::queue("norm2", ctx);
-  detail::device::find_norms(q, method, detail::device::checked_lines(q, "x", x, axis, out), out);
+template <detail::writable_tensor Out>
+SAMEBITS_PER_BUILD void variance(const context& ctx, const detail::tensor_in<detail::tensor_element<Out>>& x,
+                                 const detail::index_list& axes, Out&& out, variance_options options = {}) {
+  gpu::variance(ctx, x, axes, out, pairwise, options);
+}
+
+template <detail::writable_tensor Out, detail::sum_method Method = pairwise_t>
+SAMEBITS_PER_BUILD void norm2(const context& ctx, const detail::tensor_in<detail::tensor_element<Out>>& x,
+                              const detail::index_list& axes, Out&& out, Method method = pairwise) {
+  const tensor_view<detail::tensor_element<Out>>& result = out;
+  const std::uint32_t chosen = detail::check_reduction("norm2", x, axes, result);
+  auto q = detail::device::queue_for_reduction("norm2", ctx, x, result);
+  detail::device::reduce_lines(q, x, chosen, result, [&](const auto& lines, const auto& results) {
+    detail::device::find_norms(q, method, lines, results);
+  });
 }
 
 SAMEBITS_REFUSE_MIXED_TYPES(sum)

@@ -22,6 +22,7 @@ class tensor_argument {
   const char* name() const { return name_; }
   int rank() const { return place_.rank; }
   index_t size(int axis) const { return place_.axes[axis].size; }
+  const footprint_of<most_axes>& place() const { return place_; }
 
   /// As if it were broadcast to `rank` axes.
   index_t step_among(int axis, int rank) const {

@@ -46,6 +46,13 @@ SAMEBITS_DEVICE unsigned ballot(bool vote) { return __ballot_sync(~0U, vote); }
 
 SAMEBITS_DEVICE int count_bits(unsigned word) { return __popc(word); }
 
+/// The float that the bits of a float16 stand for, in one instruction. A NaN stays some NaN.
+SAMEBITS_DEVICE float float_of_half(std::uint16_t bits) {
+  float value;
+  __asm__("cvt.f32.f16 %0, %1;" : "=f"(value) : "h"(bits));
+  return value;
+}
+
 // On integers, so their order cannot matter.
 SAMEBITS_DEVICE void atomic_add(std::int64_t* to, std::int64_t value) {
   atomicAdd(reinterpret_cast<unsigned long long*>(to), static_cast<unsigned long long>(value));

@@ -1,7 +1,7 @@
 // One call's way to its stream: checks on pointers, launches and scratch.
 #pragma once
 
-#include "samebits/detail/base/checks.hpp"
+#include "samebits/detail/base/tensor_checks.hpp"
 #include "samebits/detail/gpu/cuda_error.cuh"
 #include "samebits/detail/gpu/device_state.cuh"
 #include "samebits/detail/gpu/memory_kind.cuh"
@@ -40,8 +40,10 @@ class queue {
 
   bool is_host_memory(const void* address) const { return !kind_of(address).is_for_kernels(); }
 
-  void require_on_device(const argument& checked) const {
-    const footprint& place = checked.place();
+  /// For an argument or a tensor_argument.
+  template <class Argument>
+  void require_on_device(const Argument& checked) const {
+    const auto& place = checked.place();
     if (place.empty()) return;
     for (const std::uintptr_t address : {place.low, place.high - 1}) {
       // NOLINTNEXTLINE(performance-no-int-to-ptr): it is only asked about.
@@ -64,6 +66,10 @@ class queue {
   template <class View>
   void require_on_device(const char* name, const View& view) const {
     require_on_device(argument(call_, name, view));
+  }
+  template <class T>
+  void require_on_device(const char* name, const tensor_view<T>& view) const {
+    require_on_device(tensor_argument(call_, name, view));
   }
 
   template <class Kernel>
@@ -94,11 +100,33 @@ class queue {
     return state_.scratch.given ? (state_.scratch.bytes - scratch_used_) / line_bytes * line_bytes : INT64_MAX;
   }
 
+  /// For a call that takes scratch again after it has begun to write.
+  void require_spare_scratch(index_t bytes) const {
+    if (round_up(bytes, line_bytes) > spare_scratch()) {
+      refuse(call_, "the workspace holds %" PRId64 " bytes, but the call needs %" PRId64, state_.scratch.bytes,
+             scratch_used_ + round_up(bytes, line_bytes));
+    }
+  }
+
   void clear(void* data, index_t bytes) const {
     require("clear scratch", cudaMemsetAsync(data, 0, static_cast<std::size_t>(bytes), state_.stream));
   }
 
   void synchronize() const { require("finish the stream's work", cudaStreamSynchronize(state_.stream)); }
+
+  bool is_capturing() const {
+    cudaStreamCaptureStatus status = cudaStreamCaptureStatusNone;
+    cudaGraph_t graph = nullptr;
+    require("ask about a capture", cudaStreamGetCaptureInfo(state_.stream, &status, nullptr, &graph));
+    return status != cudaStreamCaptureStatusNone;
+  }
+
+  /// It waits for the stream.
+  void copy_to_host(void* to, const void* from, index_t bytes) const {
+    require("copy to the host",
+            cudaMemcpyAsync(to, from, static_cast<std::size_t>(bytes), cudaMemcpyDeviceToHost, state_.stream));
+    synchronize();
+  }
 
  private:
   friend class stream_scratch;
@@ -110,20 +138,21 @@ class queue {
   index_t scratch_used_ = 0;
 };
 
-/// Memory for the launches that are queued while this lives: the workspace's next part, or else CUDA's, in stream
-/// order.
+/// Memory for the launches that are queued while this lives: the workspace's next part, or else the
+/// allocator's or CUDA's, in stream order.
 class stream_scratch {
  public:
   stream_scratch(queue& owner, index_t bytes) : owner_(owner), bytes_(round_up(bytes, line_bytes)) {
     if (bytes == 0) return;
-    const lent_memory& lent = owner.state_.scratch;
-    if (!lent.given) {
-      owner.require("allocate scratch", cudaMallocAsync(&data_, static_cast<std::size_t>(bytes), owner.state_.stream));
-    } else if (owner.scratch_used_ + bytes_ > lent.bytes) {
-      refuse(owner.call_, "the workspace holds %" PRId64 " bytes, but the call needs %" PRId64, lent.bytes,
-             owner.scratch_used_ + bytes_);
+    const device_state& state = owner.state_;
+    if (state.scratch.given) {
+      owner.require_spare_scratch(bytes);
+      data_ = static_cast<char*>(state.scratch.data) + owner.scratch_used_;
+    } else if (state.allocator == nullptr) {
+      owner.require("allocate scratch", cudaMallocAsync(&data_, static_cast<std::size_t>(bytes), state.stream));
     } else {
-      data_ = static_cast<char*>(lent.data) + owner.scratch_used_;
+      data_ = state.allocator->allocate(bytes, state.stream);
+      if (data_ == nullptr) refuse(owner.call_, "the allocator gave no memory for %" PRId64 " bytes", bytes);
     }
     owner.scratch_used_ += bytes_;
   }
@@ -131,8 +160,11 @@ class stream_scratch {
   stream_scratch& operator=(const stream_scratch&) = delete;
   /// Freeing fails only on a stream that is broken already, which its next use reports.
   ~stream_scratch() {
-    if (bytes_ > 0 && !owner_.state_.scratch.given) cudaFreeAsync(data_, owner_.state_.stream);
+    const device_state& state = owner_.state_;
     owner_.scratch_used_ -= bytes_;
+    if (bytes_ == 0 || state.scratch.given) return;
+    state.allocator == nullptr ? void(cudaFreeAsync(data_, state.stream))
+                               : state.allocator->release(data_, state.stream);
   }
 
   template <class T = void>

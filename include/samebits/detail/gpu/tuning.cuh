@@ -60,11 +60,16 @@ inline constexpr occupancy exact_sum = {256, 2};
 /// Bins for floats take fewer registers than three doubles.
 inline constexpr int binned_sum_blocks = 4;
 inline constexpr occupancy resident_layer = {384, 1};
+inline constexpr occupancy item_per_thread = {128, 4};
 inline constexpr occupancy gates = {128, 3};
 inline constexpr int streamed_layer_blocks = 2;
 inline constexpr int attention_blocks = 2;
-/// Columns of the values that a lane of attention takes.
-inline constexpr int attention_lane_columns = 2;
+/// A lane of attention takes from two columns of the values up to this many bytes of them.
+inline constexpr int attention_lane_bytes = 32;
+/// Attention stores its scores if it has at most so many queries or too few tasks, and at least so many keys.
+inline constexpr index_t most_spread_queries = 4;
+inline constexpr index_t least_spread_keys = 256;
+inline constexpr index_t most_spread_bytes = index_t{256} << 20;
 
 /// The most warps that share a task, and those of a block whose warps work alone.
 inline constexpr int group_warps = 16;
@@ -96,6 +101,12 @@ using estimate_tile = tile_shape<64, 64, 4, 4, 8, 3, 1>;
 inline constexpr index_t band_of_tiles = 8;
 /// For the blocks of k of a product that has too few tiles to fill the device.
 inline constexpr index_t most_partial_bytes = index_t{16} << 20;
+/// A product with at most this many rows widens a 16-bit factor as it reads it.
+inline constexpr index_t most_widening_rows = 8;
+/// For the patches of a convolution that are gathered together and their results, which should stay in the L2 cache.
+inline constexpr index_t most_patch_bytes = index_t{32} << 20;
+/// Groups with at most this many outputs are convolved without a product.
+inline constexpr index_t most_direct_outputs = 4;
 /// An exact product with fewer elements than this for each processor takes them as separate dot products.
 inline constexpr index_t exact_dots_per_processor = 16;
 
@@ -105,6 +116,12 @@ inline constexpr index_t column_sum_blocks = 32;
 /// An exact block costs more to start and finish.
 inline constexpr index_t exact_sum_blocks = 24;
 inline constexpr index_t least_exact_terms_per_thread = 32;
+
+/// Threads for each processor in a cumulative sum, and the fewest values that are worth one.
+inline constexpr index_t scan_threads = 1024;
+inline constexpr index_t least_scan_piece = 64;
+/// For the long sums of a scatter's outputs.
+inline constexpr index_t most_tally_bytes = index_t{256} << 20;
 
 /// The lines of weights and the rows of states that a thread of a resident layer may multiply.
 #define SAMEBITS_EACH_THREAD_SHARE(X) X(1, 1) X(1, 2) X(1, 4) X(2, 2) X(2, 4) X(4, 4)

@@ -2,10 +2,17 @@
 // outlive it, and a graph keeps the values.
 #pragma once
 
+#include "samebits/detail/base/integers_view.hpp"
 #include "samebits/detail/gpu/queue.cuh"
 #include "samebits/detail/gpu/tuning.cuh"
 
 namespace samebits::detail::inline SAMEBITS_BUILD::device {
+
+/// The host reads them at once, when queued work may not yet have written managed memory.
+inline void require_on_host(const queue& q, const integers_view& values, const char* name = "lengths") {
+  if (values.size() > 0 && !q.is_host_memory(values.bytes()))
+    refuse(q.call(), "%s is in device or managed memory, but must be in host memory", name);
+}
 
 template <class Item>
 struct upload_kernel {

@@ -3,6 +3,7 @@
 
 #include "samebits/detail/base/checks.hpp"
 #include "samebits/detail/base/tensor_checks.hpp"
+#include "samebits/detail/storage/any_float.hpp"
 
 namespace samebits {
 
@@ -40,6 +41,11 @@ void check_batched_gemm(const tensor_view<const T>& a, const tensor_view<const T
   out.require_apart(left, right);
 }
 
+/// Whether a layer with weights of `W` takes these rows by way of any_float.
+template <class W, class X, class Y>
+concept mixes_rows = std::same_as<computed_as<W>, float> && viewable_as<X, const any_float> &&
+                     viewable_as<Y, any_float> && (needs_widening<std::remove_const_t<X>> || needs_widening<Y>);
+
 template <class T, class Bias>
 void check_linear_weights(const char* call, const matrix_view<const T>& weight, const vector_view<const Bias>& bias) {
   argument::validate(call, "W", weight);
@@ -54,6 +60,15 @@ SAMEBITS_INLINE void check_linear_data(const char* call, index_t inputs, index_t
   in.require_shape(x.rows(), inputs, "batch x inputs");
   out.require_shape(x.rows(), outputs, "batch x outputs");
   out.require_apart(in, also_read...);
+}
+
+template <class T>
+void check_copy_row(index_t inputs, index_t outputs, index_t output, const vector_view<T>& row) {
+  const argument out("linear::copy_row", "row", row);
+  out.require_size(inputs, "the layer's inputs");
+  out.require_apart();
+  if (output < 0 || output >= outputs)
+    refuse("linear::copy_row", "output is %" PRId64 ", but the layer has %" PRId64, output, outputs);
 }
 
 template <class T>

@@ -4,11 +4,7 @@
 // The usual single pass rescales its sums as the largest score grows, which the contract's bits do not allow.
 #pragma once
 
-#include <span>
-
-#include "samebits/detail/attention/arguments.hpp"
-#include "samebits/detail/attention/formula/attention_formulas.hpp"
-#include "samebits/detail/gpu/upload.cuh"
+#include "samebits/detail/attention/cuda/attention_rules.cuh"
 #include "samebits/detail/products/cuda/line_products.cuh"
 #include "samebits/detail/sums/cuda/ordered_sum.cuh"
 
@@ -74,13 +70,13 @@ class query_sums {
   typename sums::tree tree_;
 };
 
-template <class T>
+template <class T, int LaneColumns>
 struct attention_kernel {
   using lines = streamed_lines<T>;
   static constexpr int most_threads = lines::warps * warp_size;
   static constexpr int least_blocks = tuning::attention_blocks;
   /// Of the output, for each lane and for a block.
-  static constexpr int lane_columns = tuning::attention_lane_columns;
+  static constexpr int lane_columns = LaneColumns;
   static constexpr int columns = lane_columns * warp_size;
   static constexpr int values_at = 2 * lines::template buffer_size<1>;
   static constexpr int weights_at = values_at + warp_size * columns;
@@ -90,33 +86,25 @@ struct attention_kernel {
   sequence_view<const T> k;
   sequence_view<const T> v;
   sequence_view<T> out;
-  sequence_view<const T> bias;
-  integers_view mask;
-  index_t heads;
-  /// The heads and the rows of the batch that share their keys.
-  index_t group;
-  index_t batch_group;
-  bool causal;
-  index_t window;
-  bool has_scale;
-  T given_scale;
+  attention_rules<T> rules;
 
   SAMEBITS_HD index_t groups() const { return divide_up(q.steps(), lines::rows); }
-  SAMEBITS_HD index_t strips() const { return divide_up(out.width() / heads, columns); }
-  SAMEBITS_HD index_t tasks() const { return groups() * strips() * heads * q.batch(); }
+  SAMEBITS_HD index_t strips() const { return divide_up(out.width() / rules.heads, columns); }
+  SAMEBITS_HD index_t tasks() const { return groups() * strips() * rules.heads * q.batch(); }
 
   SAMEBITS_DEVICE void operator()() const {
+    const index_t heads = rules.heads;
+    const index_t group = rules.group;
     const index_t key_width = q.width() / heads;
     const index_t value_width = out.width() / heads;
-    const V scale =
-        has_scale ? V{given_scale} : attention_formulas::default_scale(statistics::count_of<V>(greatest(key_width, 1)));
+    const V scale = rules.scale(key_width);
     for (index_t task = block_index(); task < tasks(); task += grid_blocks()) {
       const index_t plane = task / (groups() * strips());
       const index_t head = plane % heads;
       const index_t first_col = task / groups() % strips() * columns;
       // The last queries first: under a causal mask they take longest.
-      run({plane / heads, plane / heads / batch_group, (groups() - 1 - task % groups()) * lines::rows,
-           bias.empty() ? 0 : plane % bias.steps(), head * key_width, head / group * key_width, key_width,
+      run({plane / heads, plane / heads / rules.batch_group, (groups() - 1 - task % groups()) * lines::rows,
+           rules.bias_plane(plane), head * key_width, head / group * key_width, key_width,
            head * value_width + first_col, head / group * value_width + first_col,
            static_cast<int>(least(value_width - first_col, columns)), scale});
     }
@@ -154,12 +142,13 @@ struct attention_kernel {
     lines::add(dots, lines_of(k, first_key, at.key_row, at.first_key_col),
                lines_of(q, at.first_query, at.row, at.first_query_col), at.key_width);
     const index_t key = first_key + lane_index();
-    const bool shown = key < k.steps() && (!mask.given() || mask[at.key_row * k.steps() + key] != 0);
+    const bool shown = key < k.steps() && rules.shows(at.key_row, key, k.steps());
     SAMEBITS_UNROLL
     for (int i = 0; i < queries; ++i) {
-      const index_t age = at.query(i) + k.steps() - q.steps() - key;
-      const bool reached = shown && at.query(i) < q.steps() && (!causal || (age >= 0 && age < window));
-      const V added = reached && !bias.empty() ? V{bias(at.bias_plane, at.query(i), key)} : V::zero();
+      const index_t level = at.query(i) + k.steps() - q.steps();
+      const bool reached = shown && at.query(i) < q.steps() && key >= rules.first_key(level) &&
+                           key < rules.end_of_keys(level, k.steps());
+      const V added = reached ? rules.added(at.bias_plane, at.query(i), key) : V::zero();
       scores[i] = attention_formulas::score(dots.value[0][i], at.scale, added);
       seen[i] = ballot(reached && !is_minus_infinity(added.value));
     }
@@ -199,8 +188,9 @@ struct attention_kernel {
   }
 
   SAMEBITS_DEVICE void run(const part& at) const {
-    const index_t keys = causal ? least(k.steps(), at.first_query + lines::rows + k.steps() - q.steps()) : k.steps();
-    const index_t first_key = greatest(at.first_query + k.steps() - q.steps() - window + 1, 0);
+    const index_t first_level = at.first_query + k.steps() - q.steps();
+    const index_t keys = rules.end_of_keys(first_level + lines::rows - 1, k.steps());
+    const index_t first_key = rules.first_key(first_level);
     V scores[queries];
     unsigned seen[queries];
     V largest[queries];
@@ -242,33 +232,17 @@ struct attention_kernel {
   }
 };
 
-/// The mask may be in either memory.
-template <class T>
-void attend(queue& work, const sequence_view<const T>& q, const sequence_view<const T>& k,
-            const sequence_view<const T>& v, const sequence_view<T>& out, const attention_options<T>& options) {
-  integers_view mask = options.key_mask;
-  const bool uploads = mask.size() > 0 && work.is_host_memory(mask.bytes());
-  if (!uploads) work.require_on_device("key_mask in bytes", bytes_of(mask));
-  if (out.empty()) return;
-  const stream_scratch scratch(work, uploads ? mask.size() : 0);
-  if (uploads) {
-    upload(work, scratch.data<bool>(), mask.size(), [&](index_t i) { return mask[i] != 0; });
-    mask = std::span(scratch.data<bool>(), static_cast<std::size_t>(mask.size()));
+/// It takes a head's columns together if they fit, since the scores are computed again for each further strip.
+template <class T, int LaneColumns = 2>
+void attend_in_blocks(const queue& work, const sequence_view<const T>& q, const sequence_view<const T>& k,
+                      const sequence_view<const T>& v, const sequence_view<T>& out, const attention_rules<T>& rules) {
+  using kernel = attention_kernel<T, LaneColumns>;
+  if constexpr (2 * LaneColumns * size_of<T> <= tuning::attention_lane_bytes) {
+    if (out.width() / rules.heads > kernel::columns &&
+        attention_kernel<T, 2 * LaneColumns>::shared_bytes <= work.limits().shared_bytes)
+      return attend_in_blocks<T, 2 * LaneColumns>(work, q, k, v, out, rules);
   }
-  using kernel = attention_kernel<T>;
-  const kernel all = {q,
-                      k,
-                      v,
-                      out,
-                      options.bias.planes,
-                      mask,
-                      options.heads,
-                      options.heads / options.key_heads.value_or(options.heads),
-                      options.batch_group,
-                      options.causal,
-                      least(options.window.value_or(k.steps()), k.steps()),
-                      options.scale.has_value(),
-                      options.scale.value_or(0)};
+  const kernel all = {q, k, v, out, rules};
   work.launch(all, {all.tasks(), kernel::most_threads, kernel::shared_bytes});
 }
 

@@ -1,7 +1,7 @@
 // The driver of attention on views: a task takes one head of keys, and some blocks of the queries that share it.
 #pragma once
 
-#include "samebits/detail/attention/arguments.hpp"
+#include "samebits/detail/attention/arguments/attention_checks.hpp"
 #include "samebits/detail/attention/driver/query_block.hpp"
 
 namespace samebits::detail::inline SAMEBITS_BUILD {

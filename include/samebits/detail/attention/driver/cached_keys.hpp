@@ -1,6 +1,7 @@
 // The memory of a cache of keys and values, and attention on it.
 #pragma once
 
+#include "samebits/detail/attention/arguments/cache_checks.hpp"
 #include "samebits/detail/attention/driver/query_block.hpp"
 #include "samebits/detail/runtime/workspace.hpp"
 
@@ -81,14 +82,6 @@ struct cache_layout {
     }
     return all;
   }
-};
-
-/// How the rows of a matrix of tokens fall to the sequences of a cache.
-struct token_counts {
-  integers_view given;
-  index_t each;
-
-  index_t operator[](index_t row) const { return given.given() ? given[row] : each; }
 };
 
 template <class Stored>

@@ -1,6 +1,7 @@
 // The options of a convolution, its shape, and the checks on its arguments, for any back end.
 #pragma once
 
+#include "samebits/detail/images/arguments/channel_norms.hpp"
 #include "samebits/detail/images/arguments/windows.hpp"
 #include "samebits/detail/storage/any_float.hpp"
 
@@ -118,6 +119,16 @@ void check_images(const char* call, const convolution_form& form, const tensor_v
   y.require_apart_or_in_place(added);
 }
 
+/// 0 for no norm.
+template <class T>
+index_t checked_norm_channels(const char* call, const convolution_form& form, const batch_norm_parameters<T>& norm) {
+  if (norm.mean.size() == 0 && norm.variance.size() == 0 && norm.weight.size() == 0 && norm.bias.size() == 0) return 0;
+  const index_t channels = form.groups * form.outputs;
+  check_channel_statistics(call, channels, norm);
+  check_channel_weights(call, channels, norm);
+  return channels;
+}
+
 template <class W, class T>
 concept weight_for = stored_number<std::remove_const_t<W>> && std::same_as<computed_as<std::remove_const_t<W>>, T>;
 
@@ -130,5 +141,14 @@ void check_weights_apart(const char* call, const tensor_view<W>& weight, const v
 
 }  // namespace SAMEBITS_BUILD
 }  // namespace detail
+
+/// As `convolution::output_size`, for the calls from views.
+template <class W>
+SAMEBITS_PER_BUILD index_t convolved_size(const tensor_view<W>& weight, const convolution_options& options,
+                                          detail::any_index axis, detail::any_index input_size) {
+  const char* const call = "convolved_size";
+  const detail::convolution_form form = detail::checked_form(call, weight, vector_view<const float>(), options);
+  return detail::checked_output_size(call, form, detail::checked_axis(call, axis, weight.rank()), input_size);
+}
 
 }  // namespace samebits

@@ -2,13 +2,11 @@
 #pragma once
 
 #include "samebits/detail/convolution/driver/convolution_weights.hpp"
+#include "samebits/detail/convolution/formula/activations.hpp"
 #include "samebits/detail/elementwise/tables.hpp"
 #include "samebits/detail/images/driver/normalize_channels.hpp"
 
 namespace samebits::detail {
-
-template <operation_id Id>
-struct activation_tag {};
 
 /// A function of one argument, or none. A file compiles the kernels of just those that it names.
 template <class T>
@@ -44,16 +42,6 @@ struct ending {
   const tensor_view<const T>* residual = nullptr;
   any_activation<T> activation = {};
 };
-
-/// 0 for no norm.
-template <class T>
-index_t checked_norm_channels(const char* call, const convolution_form& form, const batch_norm_parameters<T>& norm) {
-  if (norm.mean.size() == 0 && norm.variance.size() == 0 && norm.weight.size() == 0 && norm.bias.size() == 0) return 0;
-  const index_t channels = form.groups * form.outputs;
-  check_channel_statistics(call, channels, norm);
-  check_channel_weights(call, channels, norm);
-  return channels;
-}
 
 template <class T>
 void pack_scales(const convolution_form& form, const batch_norm_parameters<T>& norm, index_t channels, T* to) {

@@ -44,15 +44,32 @@ class dot_estimate {
   D magnitudes_ = {};
 };
 
-/// Line i * cols + j is element (i, j).
+/// A product's elements, as the lines of a sum.
 template <class T>
-struct product_sink {
+struct product_dots {
+  using element = T;
+  using terms = typename product_source<T>::terms;
+  static constexpr bool has_products = true;
   product<T> whole;
 
-  __device__ __attribute__((noinline)) void write(index_t line, const long_sum<T>& sum) const {
-    const index_t i = line / whole.c.cols();
-    const index_t j = line - i * whole.c.cols();
-    whole.c(i, j) = rounded_affine(sum, whole.alpha, whole.beta, whole.start_of(i, j));
+  SAMEBITS_HD index_t lines() const { return whole.elements(); }
+  SAMEBITS_HD index_t length() const { return whole.depth(); }
+  SAMEBITS_DEVICE terms line(index_t i) const {
+    const product_element<T> own = whole.element(i);
+    return {own.a, own.b};
+  }
+};
+
+template <class T>
+struct product_sink {
+  /// On the stack, the driver would reserve this for every thread that the device can hold.
+  static constexpr index_t room_bytes = size_of<long_sum<T, 3>>;
+
+  product<T> whole;
+
+  __device__ __attribute__((noinline)) void write(index_t line, long_sum<T>& sum) const {
+    const product_element<T> own = whole.element(line);
+    *own.c = rounded_affine(sum, whole.alpha, whole.beta, own.start, *reinterpret_cast<long_sum<T, 3>*>(&sum + 1));
   }
 };
 
@@ -62,19 +79,22 @@ struct exact_tile_kernel {
   using stream = tile_stream<T, shape>;
   static constexpr int most_threads = shape::threads;
   static constexpr int least_blocks = shape::blocks;
-  static constexpr index_t shared_bytes = stream::shared_bytes + shape::threads / warp_size * size_of<shared_sum<T>>;
+  static constexpr index_t warp_bytes = size_of<shared_sum<T>> + product_sink<T>::room_bytes;
+  static constexpr index_t shared_bytes = stream::shared_bytes + shape::threads / warp_size * warp_bytes;
 
   product_sink<T> sink;
 
   SAMEBITS_DEVICE void operator()() const {
     const matrix_view<T>& c = sink.whole.c;
-    for (index_t tile = block_index(); tile < stream::tiles(c.rows(), c.cols()); tile += grid_blocks()) {
-      const tile_corner at = stream::corner(tile, c.rows(), c.cols());
-      const unsigned unsettled = estimate(at);
+    const index_t tiles = stream::tiles(c.rows(), c.cols());
+    for (index_t task = block_index(); task < tiles * sink.whole.batch.count(); task += grid_blocks()) {
+      const index_t member = task / tiles;
+      const tile_corner at = stream::corner(task - member * tiles, c.rows(), c.cols());
+      const unsigned unsettled = estimate(member, at);
       SAMEBITS_UNROLL_BY(1)
       for (int own = 0; own < shape::thread_rows * shape::thread_cols; ++own) {
-        const index_t line = (at.row + stream::row_of(own / shape::thread_cols)) * c.cols() + at.col +
-                             stream::col_of(own % shape::thread_cols);
+        const index_t line = (member * c.rows() + at.row + stream::row_of(own / shape::thread_cols)) * c.cols() +
+                             at.col + stream::col_of(own % shape::thread_cols);
         for (unsigned lanes = ballot((unsettled >> own & 1) != 0); lanes != 0; lanes &= lanes - 1)
           redo(value_of_lane(line, place_of_bit(lanes, 0)));
       }
@@ -93,10 +113,10 @@ struct exact_tile_kernel {
   }
 
   /// Returns a bit for each of the thread's elements that is not settled. Those keep their starting values.
-  SAMEBITS_DEVICE unsigned estimate(tile_corner at) const {
+  SAMEBITS_DEVICE unsigned estimate(index_t member, tile_corner at) const {
     const product<T>& whole = sink.whole;
     dot_estimate<T> dots[shape::thread_rows][shape::thread_cols];
-    stream operands(whole.a, whole.b, at, 0, whole.a.cols());
+    stream operands(whole.a, whole.b, at, whole.batch.at(member), 0, whole.a.cols());
     while (operands.remaining() > 0) {
       operands.template advance<1>([&](const auto& a, const auto& b) {
         SAMEBITS_UNROLL
@@ -112,27 +132,30 @@ struct exact_tile_kernel {
       const index_t i = at.row + stream::row_of(own / shape::thread_cols);
       const index_t j = at.col + stream::col_of(own % shape::thread_cols);
       if (i < whole.c.rows() && j < whole.c.cols() &&
-          !settle(dots[own / shape::thread_cols][own % shape::thread_cols], i, j))
+          !settle(dots[own / shape::thread_cols][own % shape::thread_cols],
+                  (member * whole.c.rows() + i) * whole.c.cols() + j))
         unsettled |= 1U << own;
     }
     return unsettled;
   }
 
-  __device__ __attribute__((noinline)) bool settle(dot_estimate<T> dot, index_t i, index_t j) const {
+  __device__ __attribute__((noinline)) bool settle(dot_estimate<T> dot, index_t line) const {
     const product<T>& whole = sink.whole;
-    const T* const start = whole.start_of(i, j);
+    const product_element<T> own = whole.element(line);
+    const T* const start = own.start;
     const one_lane<T> value =
         dot.settle(whole.a.cols(), wide({whole.alpha}), start == nullptr ? D::zero() : wide({whole.beta}),
                    start == nullptr ? D::zero() : wide({*start}));
     if (is_nan(value) || !can_settle_with(whole.alpha)) return false;
-    value.store(&whole.c(i, j));
+    value.store(own.c);
     return true;
   }
 
   SAMEBITS_DEVICE void redo(index_t line) const {
-    auto& sum =
-        reinterpret_cast<shared_sum<T>*>(static_cast<char*>(shared_memory()) + stream::shared_bytes)[warp_index()];
-    const auto terms = product_source<T>{sink.whole.a, sink.whole.b}.line(line);
+    auto& sum = *reinterpret_cast<shared_sum<T>*>(static_cast<char*>(shared_memory()) + stream::shared_bytes +
+                                                  warp_index() * warp_bytes);
+    const product_element<T> element = sink.whole.element(line);
+    const typename product_dots<T>::terms terms = {element.a, element.b};
     sum.clear(lane_index(), warp_size);
     warp_barrier();
     thread_sum<T> own(sum);
@@ -147,13 +170,13 @@ struct exact_tile_kernel {
 template <class T>
 void multiply(queue& q, const product<T>& whole, exact_t /*method*/) {
   // beta * c alone has one rounding under `blocked` too.
-  if (whole.c.empty() || whole.depth() == 0) return join_blocks<T>(q, whole, {});
-  const product_source<T> dots = {whole.a, whole.b};
+  if (whole.elements() == 0 || whole.depth() == 0) return join_blocks<T>(q, whole, {});
+  const product_dots<T> dots = {whole};
   if (dots.lines() < q.limits().processors * tuning::exact_dots_per_processor || whole.depth() > most_shared_terms)
     return sum_lines_exactly(q, dots, product_sink<T>{whole});
   using kernel = exact_tile_kernel<T>;
-  q.launch(kernel{{whole}},
-           {kernel::stream::tiles(whole.c.rows(), whole.c.cols()), kernel::most_threads, kernel::shared_bytes});
+  q.launch(kernel{{whole}}, {kernel::stream::tiles(whole.c.rows(), whole.c.cols()) * whole.batch.count(),
+                             kernel::most_threads, kernel::shared_bytes});
 }
 
 }  // namespace samebits::detail::inline SAMEBITS_BUILD::device

@@ -3,7 +3,7 @@
 
 #include "samebits/detail/factorizations/arguments.hpp"
 #include "samebits/detail/factorizations/driver/qr_matrix.hpp"
-#include "samebits/detail/layouts/driver/axis_walk.hpp"
+#include "samebits/detail/layouts/formula/axis_walk.hpp"
 
 namespace samebits::detail::inline SAMEBITS_BUILD {
 

@@ -57,5 +57,18 @@ inline void check_channel_groups(const char* call, index_t channels, index_t gro
     refuse(call, "X has %" PRId64 " channels, which %" PRId64 " groups do not divide", channels, groups);
 }
 
+/// With the axis of the channels split in two: the groups, and the channels of each.
+template <class T>
+tensor_view<T> in_channel_groups(const tensor_view<T>& view, index_t groups) {
+  const index_t each = view.size(1) / groups;
+  index_list shape = {view.size(0), groups, each};
+  index_list steps = {view.step(0), groups == 1 ? 0 : each * view.step(1), view.step(1)};
+  for (int axis = 2; axis < view.rank(); ++axis) {
+    shape.append(view.size(axis));
+    steps.append(view.step(axis));
+  }
+  return {view.data(), shape, steps};
+}
+
 }  // namespace detail::inline SAMEBITS_BUILD
 }  // namespace samebits

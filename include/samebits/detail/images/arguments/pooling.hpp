@@ -115,4 +115,15 @@ pooling_form checked_pooling_backward(const char* call, const tensor_view<const 
 }  // namespace SAMEBITS_BUILD
 }  // namespace detail
 
+/// The size of Y along one of its `rank` axes, from that of X.
+SAMEBITS_PER_BUILD inline index_t pooled_size(const pooling_options& options, int rank, detail::any_index axis,
+                                              detail::any_index input_size) {
+  const char* const call = "pooled_size";
+  if (rank < 3 || rank > 2 + per_axis::most) detail::refuse(call, "the rank is %d, but must be 3, 4 or 5", rank);
+  const int own = detail::checked_axis(call, axis, rank);
+  if (own < 2) return input_size;
+  return detail::checked_pooled_size(call, own, detail::checked_pooling_window(call, options, own - 2, rank - 2),
+                                     options.round_up, input_size);
+}
+
 }  // namespace samebits

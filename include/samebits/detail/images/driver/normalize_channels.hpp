@@ -3,8 +3,8 @@
 
 #include "samebits/detail/images/arguments/channel_norms.hpp"
 #include "samebits/detail/images/tables.hpp"
-#include "samebits/detail/layouts/driver/axis_walk.hpp"
 #include "samebits/detail/layouts/driver/copier.hpp"
+#include "samebits/detail/layouts/formula/axis_walk.hpp"
 #include "samebits/detail/rows/driver/map_rows.hpp"
 
 namespace samebits::detail::inline SAMEBITS_BUILD {
@@ -80,19 +80,6 @@ void normalize_channels(const team& allowed, const tensor_view<const T>& x, cons
       if (buffers_y) mover.copy({buffer, tile_cols, 1}, to, job.rows, job.cols);
     }
   });
-}
-
-/// With the axis of the channels split in two: the groups, and the channels of each.
-template <class T>
-tensor_view<T> in_channel_groups(const tensor_view<T>& view, index_t groups) {
-  const index_t each = view.size(1) / groups;
-  index_list shape = {view.size(0), groups, each};
-  index_list steps = {view.step(0), groups == 1 ? 0 : each * view.step(1), view.step(1)};
-  for (int axis = 2; axis < view.rank(); ++axis) {
-    shape.append(view.size(axis));
-    steps.append(view.step(axis));
-  }
-  return {view.data(), shape, steps};
 }
 
 /// Without `groups`, each channel is one.

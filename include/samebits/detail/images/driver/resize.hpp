@@ -6,8 +6,8 @@
 
 #include "samebits/detail/images/driver/whole_tensors.hpp"
 #include "samebits/detail/images/tables.hpp"
-#include "samebits/detail/layouts/driver/axis_walk.hpp"
 #include "samebits/detail/layouts/driver/copier.hpp"
+#include "samebits/detail/layouts/formula/axis_walk.hpp"
 #include "samebits/detail/tasks/team.hpp"
 
 namespace samebits::detail::inline SAMEBITS_BUILD {

@@ -5,8 +5,8 @@
 // tile at a time. With `Stored` as any_float, so does every 16-bit operand, and the kernel is that of float.
 #pragma once
 
-#include "samebits/detail/layouts/driver/axis_walk.hpp"
 #include "samebits/detail/layouts/driver/copier.hpp"
+#include "samebits/detail/layouts/formula/axis_walk.hpp"
 #include "samebits/detail/tasks/team.hpp"
 
 namespace samebits::detail::inline SAMEBITS_BUILD {

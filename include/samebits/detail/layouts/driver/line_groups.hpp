@@ -3,8 +3,8 @@
 // Lines are taken in groups that are neighbours in memory, so that a group reads whole cache lines in any layout.
 #pragma once
 
-#include "samebits/detail/layouts/driver/axis_walk.hpp"
 #include "samebits/detail/layouts/driver/copier.hpp"
+#include "samebits/detail/layouts/formula/axis_walk.hpp"
 #include "samebits/detail/tasks/team.hpp"
 
 namespace samebits::detail::inline SAMEBITS_BUILD {

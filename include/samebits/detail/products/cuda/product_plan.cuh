@@ -9,13 +9,14 @@ struct product_size {
   index_t rows;
   index_t cols;
   index_t depth;
+  index_t members = 1;
 
   index_t blocks() const { return divide_up(depth, blocked_order::depth); }
 
   /// Of the results of one block of k, with rows on packets.
   template <class T>
   index_t plane_bytes() const {
-    return rows * round_up(cols, packet_size<T>) * size_of<T>;
+    return members * rows * round_up(cols, packet_size<T>) * size_of<T>;
   }
 };
 
@@ -48,7 +49,7 @@ template <class T, class Shape, class Visit>
 void for_each_plan(const device_limits& limits, const product_size& size, index_t partial_bytes, int place,
                    Visit visit) {
   if (tile_kernel<T, Shape>::shared_bytes(size.depth) > limits.shared_bytes) return;
-  const index_t tiles = tile_stream<T, Shape>::tiles(size.rows, size.cols);
+  const index_t tiles = size.members * tile_stream<T, Shape>::tiles(size.rows, size.cols);
   visit(product_plan{place, 0, tile_cycles<T, Shape>(limits, tiles, size.depth)});
   const index_t at_once = least(size.blocks(), partial_bytes / size.plane_bytes<T>());
   if (at_once < 2) return;

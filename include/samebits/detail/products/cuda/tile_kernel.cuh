@@ -1,7 +1,6 @@
 // The kernel of `blocked` products, in which a block computes a tile.
 #pragma once
 
-#include "samebits/detail/products/cuda/product.cuh"
 #include "samebits/detail/products/cuda/tile_stream.cuh"
 
 namespace samebits::detail::inline SAMEBITS_BUILD::device {
@@ -17,11 +16,11 @@ class thread_elements {
   using row = one_lane<T>[Shape::thread_cols];
 
   /// A matrix without data has no elements.
-  SAMEBITS_DEVICE thread_elements(const matrix_view<Element>& m, tile_corner at, index_t offset = 0)
+  SAMEBITS_DEVICE thread_elements(const matrix_view<Element>& m, tile_corner at, index_t offset)
       : row_step_(m.row_step()),
         col_step_(m.col_step()),
         packed_(group > 1 && at.col + Shape::cols <= m.cols() && is_packet_aligned(m.data()) && col_step_ == 1 &&
-                row_step_ % packet_size<T> == 0) {
+                (row_step_ | offset) % packet_size<T> == 0) {
     if (m.data() == nullptr) return;
     const index_t first_row = at.row + stream::row_of(0);
     const index_t first_col = at.col + stream::col_of(0);
@@ -77,6 +76,7 @@ struct tile_kernel {
   /// What `join` needs of a task. It waits in shared memory, to leave the registers to the products.
   struct alignas(16) task_state {
     tile_corner at;
+    index_t start_offset;
     index_t offset;
   };
 
@@ -93,12 +93,15 @@ struct tile_kernel {
 
   SAMEBITS_DEVICE void operator()() const {
     const index_t tiles = stream::tiles(whole.c.rows(), whole.c.cols());
-    for (index_t task = block_index(); task < tiles * greatest(separate_blocks, 1); task += grid_blocks()) {
-      const index_t block = task / tiles;
+    for (index_t task = block_index(); task < tiles * whole.batch.count() * greatest(separate_blocks, 1);
+         task += grid_blocks()) {
+      const index_t part = task / tiles;
+      const index_t block = separate_blocks == 0 ? 0 : part / whole.batch.count();
+      product_offsets member = whole.batch.at(part - block * whole.batch.count());
+      member.c += block * plane;
       const index_t first_k = block * blocked_order::depth;
-      run_tile(stream::corner(task - block * tiles, whole.c.rows(), whole.c.cols()), first_k,
-               separate_blocks == 0 ? whole.a.cols() : least(blocked_order::depth, whole.a.cols() - first_k),
-               block * plane);
+      run_tile(stream::corner(task - part * tiles, whole.c.rows(), whole.c.cols()), member, first_k,
+               separate_blocks == 0 ? whole.a.cols() : least(blocked_order::depth, whole.a.cols() - first_k));
     }
   }
 
@@ -111,9 +114,9 @@ struct tile_kernel {
     return *reinterpret_cast<task_state*>(static_cast<char*>(shared_memory()) + stream::shared_bytes);
   }
 
-  SAMEBITS_DEVICE void run_tile(tile_corner at, index_t first_k, index_t depth, index_t offset) const {
-    stream operands(whole.a, whole.b, at, first_k, depth);
-    if (thread_index() == 0) state() = {at, offset};
+  SAMEBITS_DEVICE void run_tile(tile_corner at, const product_offsets& member, index_t first_k, index_t depth) const {
+    stream operands(whole.a, whole.b, at, member, first_k, depth);
+    if (thread_index() == 0) state() = {at, member.start, member.c};
     sums totals = {};
     for (bool first = true; operands.remaining() > 0; first = false) {
       sums p = {};
@@ -146,7 +149,8 @@ struct tile_kernel {
     constexpr bool in_result = Shape::totals == totals_in::result;
     constexpr bool in_shared = Shape::totals == totals_in::shared_memory;
     const task_state task = state();
-    const thread_elements<const T, Shape> start(first ? whole.start : matrix_view<const T>(whole.c), task.at);
+    const thread_elements<const T, Shape> start(first ? whole.start : matrix_view<const T>(whole.c), task.at,
+                                                first ? task.start_offset : task.offset);
     const thread_elements<T, Shape> result(whole.c, task.at, task.offset);
     const V beta = {first && whole.start.data() != nullptr ? whole.beta : 1};
     SAMEBITS_UNROLL

@@ -4,9 +4,9 @@
 // alignments. Past the last k they are zeros, which change no result.
 #pragma once
 
-#include "samebits/detail/base/views.hpp"
 #include "samebits/detail/gpu/packet.cuh"
 #include "samebits/detail/gpu/warps.cuh"
+#include "samebits/detail/products/cuda/product.cuh"
 
 namespace samebits::detail::inline SAMEBITS_BUILD::device {
 
@@ -25,14 +25,14 @@ class tile_operand {
     return own / group * (Lines / Own * group) + place * group + own % group;
   }
 
-  /// The rows of `lines` from `first_line` on. Neighbouring threads copy along its shorter step.
-  SAMEBITS_DEVICE tile_operand(const matrix_view<const T>& lines, index_t first_line, index_t first_k) {
+  /// The rows of `lines` from `first_line` on, and `offset` further. Neighbouring threads copy along its shorter step.
+  SAMEBITS_DEVICE tile_operand(const matrix_view<const T>& lines, index_t first_line, index_t offset) {
     const bool along_k = absolute(lines.col_step()) <= absolute(lines.row_step());
     const int line = along_k ? thread_index() / Shape::depth : thread_index() % span;
     const int k = along_k ? thread_index() % Shape::depth : thread_index() / span;
     offset_ = k * stride + line;
     lines_left_ = static_cast<int>(least(lines.rows() - first_line, Lines)) - line;
-    next_ = lines.data() + (first_line + line) * lines.row_step() + (first_k + k) * lines.col_step();
+    next_ = lines.data() + offset + (first_line + line) * lines.row_step() + k * lines.col_step();
   }
 
   /// Starts the copies of the next slice that fall to turn `turn` of `Turns`. `depth` values of its k exist.
@@ -109,8 +109,12 @@ class tile_stream {
 
   /// For `depth` values of k from `first_k` on. `b` is B transposed. Both must outlive this.
   SAMEBITS_DEVICE tile_stream(const matrix_view<const T>& a, const matrix_view<const T>& b, tile_corner at,
-                              index_t first_k, index_t depth)
-      : a_(a), b_(b), left_(a, at.row, first_k), right_(b, at.col, first_k), unfetched_(depth) {
+                              const product_offsets& member, index_t first_k, index_t depth)
+      : a_(a),
+        b_(b),
+        left_(a, at.row, member.a + first_k * a.col_step()),
+        right_(b, at.col, member.b + first_k * b.col_step()),
+        unfetched_(depth) {
     // The last tile's copies of zeros could overtake these. Its reads all lie before its last barrier, or are unused.
     await_copies<0>();
     SAMEBITS_UNROLL_BY(1)

@@ -34,4 +34,26 @@ SAMEBITS_HD V join(V acc, V p) {
   return p + acc;
 }
 
+/// The whole order for one element, where alpha is 1 and the terms come one by one.
+template <class V>
+class running_sum {
+ public:
+  SAMEBITS_HD explicit running_sum(V first) : acc_(first) {}
+
+  SAMEBITS_HD void add(V a, V b) {
+    p_ = step(p_, a, b);
+    if (--room_ > 0) return;
+    acc_ = join(acc_, p_);
+    p_ = V::zero();
+    room_ = depth;
+  }
+
+  SAMEBITS_HD V result() const { return finish(join(acc_, p_)); }
+
+ private:
+  V acc_;
+  V p_ = V::zero();
+  int room_ = depth;
+};
+
 }  // namespace samebits::detail::inline SAMEBITS_BUILD::blocked_order

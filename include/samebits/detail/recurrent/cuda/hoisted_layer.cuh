@@ -57,6 +57,9 @@ class hoisted_layers {
   std::optional<resident_plan<T, Step>> resident;
 
   bool fits() const { return stretch_ > 0; }
+  void require_room() const {
+    if (!fits()) queue_.require_spare_scratch(needs_.bytes(1));
+  }
 
   template <class Cell>
   void run(const recurrent_layer<T, Cell>& layer) const {

@@ -49,15 +49,11 @@ index_t ample_scratch_bytes(const char* call, const network_shape<Cell>& shape, 
   return needed + hoisted.bytes(stretch) + (inputs.blocks() > 1 ? least(planes, tuning::most_partial_bytes) : 0);
 }
 
-struct keep_plan {
-  template <class Layers>
-  void operator()(Layers& /*layers*/) const {}
-};
-
-/// `passes` is a range of the cell's weights, in device memory. Tests and benchmarks give a `replan`.
-template <class Step, class T, class Cell, class Passes, class Replan = keep_plan>
-void run_network(queue& q, const network_shape<Cell>& shape, const Passes& passes, const network_data<T, Cell>& data,
-                 Replan replan = {}) {
+/// `passes` is a range of the cell's weights, in device memory. `with_runner(sizes, run_all)` takes the scratch that
+/// its layers need, and then calls `run_all` with a function that runs one.
+template <class T, class Cell, class Passes, class WithRunner>
+void run_layers(queue& q, const network_shape<Cell>& shape, const Passes& passes, const network_data<T, Cell>& data,
+                WithRunner with_runner) {
   const integers_view& lengths = data.lengths;
   sequence_view<const T> input = data.input;
   q.require_on_device("input", input);
@@ -72,35 +68,48 @@ void run_network(queue& q, const network_shape<Cell>& shape, const Passes& passe
   const stream_scratch memory(q, network_scratch<T>::bytes(q.call(), shape, input.steps(), input.batch()));
   scratch_layout pieces(memory.data());
   const network_scratch<T> scratch(pieces, shape, input.steps(), input.batch());
-  hoisted_layers<T, Step> hoisted(q, {shape.pass_output(), input.batch(), input.steps(), shape.directions}, input);
-  replan(hoisted);
-  upload(q, scratch.lengths, lengths.size(), [&](index_t row) { return lengths[row]; });
+  with_runner(layer_sizes{shape.pass_output(), input.batch(), input.steps(), shape.directions}, [&](auto run_layer) {
+    upload(q, scratch.lengths, lengths.size(), [&](index_t row) { return lengths[row]; });
 
-  recurrent_layer<T, Cell> layer = {{}, static_cast<int>(shape.directions)};
-  index_t pass = 0;
-  for (const typename Cell::template weights<T>& weights : passes) {
-    const index_t level = pass / shape.directions;
-    const index_t direction = pass % shape.directions;
-    const sequence_view<T>& out = level + 1 == shape.layers ? data.output : scratch.between[level % 2];
-    layer.passes[direction] = {weights,
-                               shape.runs_backwards(pass),
-                               input,
-                               {},
-                               out.empty() ? out : out.slice_cols(direction * shape.pass_output(), shape.pass_output()),
-                               lengths.given() ? scratch.lengths : nullptr,
-                               scratch.exchange.slice_steps(3 * direction, 3)};
-    for (int s = 0; s < Cell::states; ++s) layer.passes[direction].states[s] = data.states[s].step(pass);
-    ++pass;
-    if (direction + 1 < shape.directions) continue;
-    hoisted.fits() ? hoisted.run(layer) : run_streamed<Step>(q, layer);
-    input = out;
-  }
+    recurrent_layer<T, Cell> layer = {{}, static_cast<int>(shape.directions)};
+    index_t pass = 0;
+    for (const typename Cell::template weights<T>& weights : passes) {
+      const index_t level = pass / shape.directions;
+      const index_t direction = pass % shape.directions;
+      const sequence_view<T>& out = level + 1 == shape.layers ? data.output : scratch.between[level % 2];
+      layer.passes[direction] = {
+          weights,
+          shape.runs_backwards(pass),
+          input,
+          {},
+          out.empty() ? out : out.slice_cols(direction * shape.pass_output(), shape.pass_output()),
+          lengths.given() ? scratch.lengths : nullptr,
+          scratch.exchange.slice_steps(3 * direction, 3)};
+      for (int s = 0; s < Cell::states; ++s) layer.passes[direction].states[s] = data.states[s].step(pass);
+      ++pass;
+      if (direction + 1 < shape.directions) continue;
+      run_layer(layer);
+      input = out;
+    }
+  });
 }
 
-/// The host reads lengths at once, when queued work may not yet have written managed memory.
-inline void require_on_host(const queue& q, const integers_view& lengths) {
-  if (lengths.size() > 0 && !q.is_host_memory(lengths.bytes()))
-    refuse(q.call(), "lengths is in device or managed memory, but must be in host memory");
+struct keep_plan {
+  template <class Layers>
+  void operator()(Layers& /*layers*/) const {}
+};
+
+/// Tests and benchmarks give a `replan`.
+template <class Step, class T, class Cell, class Passes, class Replan = keep_plan>
+void run_network(queue& q, const network_shape<Cell>& shape, const Passes& passes, const network_data<T, Cell>& data,
+                 Replan replan = {}) {
+  run_layers(q, shape, passes, data, [&](const layer_sizes& sizes, auto run_all) {
+    hoisted_layers<T, Step> hoisted(q, sizes, data.input);
+    replan(hoisted);
+    run_all([&](const recurrent_layer<T, Cell>& layer) {
+      hoisted.fits() ? hoisted.run(layer) : run_streamed<Step>(q, layer);
+    });
+  });
 }
 
 }  // namespace samebits::detail::inline SAMEBITS_BUILD::device

@@ -11,7 +11,7 @@ concept integer_tensor = std::integral<tensor_element<Data>> && !std::same_as<co
                          sizeof(tensor_element<Data>) <= sizeof(index_t);
 
 template <std::integral Integer>
-SAMEBITS_INLINE index_t as_index(Integer value) {
+SAMEBITS_HD index_t as_index(Integer value) {
   return static_cast<index_t>(value);  // NOLINT(bugprone-signed-char-misuse): an index of one byte is no character.
 }
 
@@ -103,8 +103,8 @@ enum class written : unsigned char { entries, places };
 
 /// Along the axis, `entries` has an element for each index, and `places` those that the indices name.
 template <class T, class Indices>
-auto check_indexed(const char* call, const named_tensor<T>& entries, index_t given_axis, Indices& given,
-                   const named_tensor<T>& places, written output) {
+auto check_indexed_shapes(const char* call, const named_tensor<T>& entries, index_t given_axis, Indices& given,
+                          const named_tensor<T>& places, written output) {
   using integer = std::remove_const_t<tensor_element<Indices>>;
   const int rank = entries.view.rank();
   const tensor_argument many(call, entries.name, entries.view);
@@ -126,9 +126,21 @@ auto check_indexed(const char* call, const named_tensor<T>& entries, index_t giv
                   "along each other axis, the indices must have the size of the values, or 1");
   }
   output == written::entries ? many.require_apart(few, named) : few.require_apart(many, named);
+  return indices;
+}
 
-  index_search<integer> search(indices.view, few.size(axis));
-  if (const integer* const found = search.find()) search.refuse_index(call, *found, places.name, axis);
+/// For indices in host memory.
+template <class Integer, class T>
+void require_in_range(const char* call, const axis_indices<Integer>& indices, const named_tensor<T>& places) {
+  index_search<Integer> search(indices.view, places.view.size(indices.axis));
+  if (const Integer* const found = search.find()) search.refuse_index(call, *found, places.name, indices.axis);
+}
+
+template <class T, class Indices>
+auto check_indexed(const char* call, const named_tensor<T>& entries, index_t axis, Indices& given,
+                   const named_tensor<T>& places, written output) {
+  const auto indices = check_indexed_shapes(call, entries, axis, given, places, output);
+  require_in_range(call, indices, places);
   return indices;
 }
 

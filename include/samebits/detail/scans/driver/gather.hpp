@@ -2,7 +2,7 @@
 #pragma once
 
 #include "samebits/detail/base/arrays.hpp"
-#include "samebits/detail/layouts/driver/axis_walk.hpp"
+#include "samebits/detail/layouts/formula/axis_walk.hpp"
 #include "samebits/detail/scans/arguments/index_checks.hpp"
 #include "samebits/detail/tasks/team.hpp"
 

@@ -1,7 +1,7 @@
 // The operands of a scatter or of a reduction of segments, with their axes sorted by role.
 #pragma once
 
-#include "samebits/detail/layouts/driver/axis_walk.hpp"
+#include "samebits/detail/layouts/formula/axis_walk.hpp"
 #include "samebits/detail/scans/arguments/index_checks.hpp"
 #include "samebits/detail/scans/cpu/interface.hpp"
 

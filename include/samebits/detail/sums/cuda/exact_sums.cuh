@@ -22,7 +22,7 @@ struct exact_shares_kernel {
   shared_sum<T>* totals;
 
   static index_t shared_bytes(index_t threads) {
-    return size_of<shared_sum<T>> + (uses_bins ? threads * float_bins::count * size_of<double> : 0);
+    return size_of<shared_sum<T>> + Sink::room_bytes + (uses_bins ? threads * float_bins::count * size_of<double> : 0);
   }
 
   SAMEBITS_DEVICE void operator()() const {
@@ -95,7 +95,8 @@ void sum_lines_exactly(queue& q, const Source& source, const Sink& sink) {
   const index_t length = greatest(source.length(), 1);
   const index_t threads =
       least(round_up(divide_up(length, tuning::least_exact_terms_per_thread), warp_size), kernel::most_threads);
-  const index_t wanted = greatest(q.limits().processors * tuning::exact_sum_blocks / lines, 1);
+  const bool has_room = lines <= q.spare_scratch() / size_of<long_sum<T>>;
+  const index_t wanted = has_room ? greatest(q.limits().processors * tuning::exact_sum_blocks / lines, 1) : 1;
   const index_t share = least(round_up(divide_up(length, wanted), threads * tuning::least_exact_terms_per_thread),
                               threads * float_bins::most_terms);
   static_assert(kernel::most_threads * float_bins::most_terms <= most_shared_terms);
@@ -107,7 +108,7 @@ void sum_lines_exactly(queue& q, const Source& source, const Sink& sink) {
            {lines * shares, threads, kernel::shared_bytes(threads)});
   if (shares > 1)
     q.launch(exact_roots_kernel<T, Sink>{scratch.data<long_sum<T>>(), lines, sink},
-             {lines, warp_size, size_of<long_sum<T>>});
+             {lines, warp_size, size_of<long_sum<T>> + Sink::room_bytes});
 }
 
 template <class Source>

@@ -1,37 +1,25 @@
 // The mean, variance and norm of each row of a matrix, from sums that stay on the device.
 #pragma once
 
+#include "samebits/detail/gpu/items.cuh"
 #include "samebits/detail/sums/cuda/exact_sums.cuh"
 #include "samebits/detail/sums/cuda/line_sums.cuh"
 
 namespace samebits::detail::inline SAMEBITS_BUILD::device {
 
-/// A thread finishes one row.
-struct thread_per_row {
-  static constexpr int most_threads = tuning::join_of_blocks.threads;
-  static constexpr int least_blocks = 1;
-
-  static launch_shape shape_for(index_t rows) { return {divide_up(rows, most_threads), least(rows, most_threads)}; }
-
-  template <class Visit>
-  SAMEBITS_DEVICE static void for_each(index_t rows, Visit visit) {
-    for (index_t i = index_t{block_index()} * most_threads + thread_index(); i < rows;
-         i += index_t{grid_blocks()} * most_threads)
-      visit(i);
-  }
-};
-
 template <class T>
-struct variance_kernel : thread_per_row {
+struct variance_kernel : item_per_thread {
   const T* deviations;
   const T* squares;
   index_t count;
   index_t correction;
   vector_view<T> out;
 
+  SAMEBITS_HD index_t items() const { return out.size(); }
+
   SAMEBITS_DEVICE void operator()() const {
     using V = one_lane<T>;
-    for_each(out.size(), [&](index_t i) {
+    for_each_item(items(), [&](index_t i) {
       statistics::variance(V{deviations[i]}, V{squares[i]}, statistics::count_of<V>(count),
                            statistics::count_of<V>(count - correction))
           .store(&out[i]);
@@ -40,14 +28,16 @@ struct variance_kernel : thread_per_row {
 };
 
 template <class T>
-struct norm_kernel : thread_per_row {
+struct norm_kernel : item_per_thread {
   const T* unscaled_squares;
   const T* scaled_squares;
   vector_view<T> out;
 
+  SAMEBITS_HD index_t items() const { return out.size(); }
+
   SAMEBITS_DEVICE void operator()() const {
     using V = one_lane<T>;
-    for_each(out.size(), [&](index_t i) {
+    for_each_item(items(), [&](index_t i) {
       const int rescaling = statistics::norm_rescaling(unscaled_squares[i]);
       statistics::norm(V{rescaling == 0 ? unscaled_squares[i] : scaled_squares[i]}, V{power_of_two<T>(-rescaling)})
           .store(&out[i]);
@@ -71,7 +61,7 @@ void find_variances(queue& q, Method method, const matrix_view<const T>& x, inde
   find_means<Method, T>(q, method, x, {means, rows, 1});
   sum_lines(q, method, adjusted_source<T, false>{x, means, nullptr}, {{deviations, rows, 1}});
   sum_lines(q, method, adjusted_source<T, true>{x, means, nullptr}, {{squares, rows, 1}});
-  q.launch(variance_kernel<T>{{}, deviations, squares, x.cols(), correction, out}, thread_per_row::shape_for(rows));
+  launch_items(q, variance_kernel<T>{{}, deviations, squares, x.cols(), correction, out});
 }
 
 template <class Method, class T>
@@ -82,7 +72,7 @@ void find_norms(queue& q, Method method, const matrix_view<const T>& x, const ve
   T* const scaled = unscaled + rows;
   sum_lines(q, method, product_source<T>{x, x, true}, {{unscaled, rows, 1}});
   sum_lines(q, method, adjusted_source<T, true>{x, nullptr, unscaled}, {{scaled, rows, 1}});
-  q.launch(norm_kernel<T>{{}, unscaled, scaled, out}, thread_per_row::shape_for(rows));
+  launch_items(q, norm_kernel<T>{{}, unscaled, scaled, out});
 }
 
 }  // namespace samebits::detail::inline SAMEBITS_BUILD::device

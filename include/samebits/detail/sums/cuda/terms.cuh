@@ -97,6 +97,9 @@ struct adjusted_source {
 /// Each line's sum, or its mean.
 template <class T>
 struct sum_sink {
+  /// The shared memory that `write` needs after a long sum.
+  static constexpr index_t room_bytes = 0;
+
   vector_view<T> out;
   /// Negative for sums.
   index_t count = -1;

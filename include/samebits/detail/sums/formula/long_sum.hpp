@@ -85,6 +85,7 @@ SAMEBITS_HOST_DEVICE void carry(long_sum<T, F>& sum) {
     return add_special(sum, nan, negative);
   }
   std::int64_t carried = 0;
+  SAMEBITS_ROLLED
   for (int i = 0; i < sum.digits - 1; ++i) {
     carried += sum.limb[i];
     sum.limb[i] = carried & static_cast<std::int64_t>(digit_mask);
@@ -185,12 +186,18 @@ struct sum_magnitude {
   }
 };
 
+/// Of a sum that holds one.
+template <class T, int F>
+SAMEBITS_HD T special_value(const long_sum<T, F>& sum) {
+  using f = format<T>;
+  return from_bits<T>(holds_nan(sum) ? f::nan : f::infinity | (sum.limb[sum.negative_infinities] != 0 ? f::sign : 0));
+}
+
 /// The sum over a positive `divisor`, rounded once and finished.
 template <class T, int F>
 SAMEBITS_HOST_DEVICE T rounded(const long_sum<T, F>& sum, index_t divisor = 1) {
   using f = format<T>;
-  if (holds_nan(sum)) return from_bits<T>(f::nan);
-  if (holds_special(sum)) return from_bits<T>(f::infinity | (sum.limb[sum.negative_infinities] != 0 ? f::sign : 0));
+  if (holds_special(sum)) return special_value(sum);
   const sum_magnitude<T, F> size(sum);
   if (size.is_zero()) return from_bits<T>(0);
   const bits_of<T> bits = round_to_bits<T>(divisor == 1 ? size.leading_bits()
@@ -198,26 +205,41 @@ SAMEBITS_HOST_DEVICE T rounded(const long_sum<T, F>& sum, index_t divisor = 1) {
   return from_bits<T>(size.negative && bits != 0 ? bits | f::sign : bits);
 }
 
-/// alpha * sum + beta * c, rounded once and finished. Without `c` the second term is absent.
+/// Adds alpha * sum, unrounded.
 template <class T>
-SAMEBITS_HOST_DEVICE T rounded_affine(const long_sum<T>& sum, T alpha, T beta, const T* c) {
-  if (c == nullptr && to_bits(alpha) == format<T>::one) return rounded(sum);
-  long_sum<T, 3> total = {};
-  if (c != nullptr) add_product_term(total, beta, *c);
+SAMEBITS_RARE void add_scaled(long_sum<T, 3>& total, const long_sum<T>& sum, T alpha) {
+  if (holds_special(sum)) return add_product_term(total, alpha, special_value(sum));
   const sum_magnitude<T, 2> size(sum);
-  if (holds_special(sum)) {
-    add_product_term(total, alpha, rounded(sum));
-  } else if (!is_finite_value(alpha)) {
-    add_special(total, is_nan_value(alpha) || size.is_zero(), is_negative(alpha) != size.negative);
-  } else {
-    const scaled_integer factor = decompose(alpha);
-    for (int i = size.low; i < size.high; ++i) {
-      if (size.digit[i] == 0) continue;
-      add_multiple(total, size.digit[i], {factor.significand, factor.exponent + size.exponent_of(i)},
-                   is_negative(alpha) != size.negative);
-    }
+  const bool negative = is_negative(alpha) != size.negative;
+  if (!is_finite_value(alpha)) return add_special(total, is_nan_value(alpha) || size.is_zero(), negative);
+  const scaled_integer factor = decompose(alpha);
+  for (int i = size.low; i < size.high; ++i) {
+    if (size.digit[i] != 0)
+      add_multiple(total, size.digit[i], {factor.significand, factor.exponent + size.exponent_of(i)}, negative);
   }
-  return rounded(total);
+}
+
+/// Out of line on a GPU, so that the digits of several magnitudes never lie on a thread's stack together.
+template <class T, int F>
+SAMEBITS_RARE T rounded_apart(const long_sum<T, F>& sum) {
+  return rounded(sum);
+}
+
+/// alpha * sum + beta * c, rounded once and finished. Without `c` the second term is absent. `total` is room to work
+/// in.
+template <class T>
+SAMEBITS_HOST_DEVICE T rounded_affine(const long_sum<T>& sum, T alpha, T beta, const T* c, long_sum<T, 3>& total) {
+  if (c == nullptr && to_bits(alpha) == format<T>::one) return rounded_apart(sum);
+  for (std::int64_t& limb : total.limb) limb = 0;
+  if (c != nullptr) add_product_term(total, beta, *c);
+  add_scaled(total, sum, alpha);
+  return rounded_apart(total);
+}
+
+template <class T>
+T rounded_affine(const long_sum<T>& sum, T alpha, T beta, const T* c) {
+  long_sum<T, 3> total;
+  return rounded_affine(sum, alpha, beta, c, total);
 }
 
 }  // namespace samebits::detail::inline SAMEBITS_BUILD

@@ -7,6 +7,7 @@
 #include <cstdint>
 
 #include "samebits/detail/base/index.hpp"
+#include "samebits/detail/storage/sixteen_bits.hpp"
 #include "threads.hpp"
 
 #define SAMEBITS_EMULATED
@@ -45,6 +46,7 @@ inline unsigned ballot(bool vote) {
 }
 
 inline int count_bits(unsigned word) { return std::popcount(word); }
+inline float float_of_half(std::uint16_t bits) { return widened(from_bits<float16>(bits)); }
 inline void atomic_add(std::int64_t* to, std::int64_t value) { *to += value; }
 inline void atomic_or(std::int64_t* to, std::int64_t value) { *to |= value; }
 

@@ -11,15 +11,29 @@ struct walk_axis {
   index_t step[Operands];
 };
 
+template <int Operands>
+struct walk_place {
+  index_t offset[Operands];
+};
+
+template <int Operands>
+SAMEBITS_HOST_DEVICE walk_place<Operands> place_along(const walk_axis<Operands>* axes, int rank, index_t index) {
+  walk_place<Operands> found = {};
+  for (int i = rank - 1; i >= 0 && index > 0; --i) {
+    const index_t outer = i == 0 ? 0 : index / axes[i].size;
+    for (int n = 0; n < Operands; ++n) found.offset[n] += (index - outer * axes[i].size) * axes[i].step[n];
+    index = outer;
+  }
+  return found;
+}
+
 /// The outermost axis comes first.
 template <int Operands>
 class axis_walk {
  public:
   using axis = walk_axis<Operands>;
 
-  struct place {
-    index_t offset[Operands];
-  };
+  using place = walk_place<Operands>;
 
   axis_walk() {}  // NOLINT(modernize-use-equals-default): the unused axes are not to be cleared.
   axis_walk(const axis_walk&) = delete;
@@ -91,15 +105,7 @@ class axis_walk {
   }
 
   /// Of the element with that number.
-  place at(index_t index) const {
-    place found = {};
-    for (int i = rank_ - 1; i >= 0 && index > 0; --i) {
-      const index_t outer = i == 0 ? 0 : index / axes_[i].size;
-      for (int n = 0; n < Operands; ++n) found.offset[n] += (index - outer * axes_[i].size) * axes_[i].step[n];
-      index = outer;
-    }
-    return found;
-  }
+  place at(index_t index) const { return place_along(axes_, rank_, index); }
 
  private:
   /// An axis along which the operand repeats goes outside.
