@@ -2,8 +2,10 @@
 
 import pytest
 import torch
+from gpu_operators import OPERATORS
 
 import samebits as sb
+import samebits.torch as sbt
 
 pytestmark = pytest.mark.skipif(
     not (torch.cuda.is_available() and sb.has_cuda), reason="needs a GPU, and a build with nvcc"
@@ -22,6 +24,7 @@ CALLS = {
     "sum": lambda x, w: sb.sum(x),
     "exact sum": lambda x, w: sb.sum(x, method="exact"),
     "column sums": lambda x, w: sb.sum(w, 0, method="kahan"),
+    "sums along two axes": lambda x, w: sb.sum(x, (0, 2)),
     "mean": lambda x, w: sb.mean(x, -1),
     "exact mean": lambda x, w: sb.mean(x, 1, method="exact"),
     "variance": lambda x, w: sb.variance(x, -1, correction=1),
@@ -36,6 +39,9 @@ CALLS = {
     "batched product": lambda x, w: sb.matmul(x, x.mT),
     "exact product": lambda x, w: sb.matmul(x, w.T, method="exact"),
     "attention": lambda x, w: sb.attention(x, x, x, causal=True),
+    "one query": lambda x, w: sb.attention(
+        x[:, :1], w.T.expand(3, -1, -1).repeat(1, 1, 3)[..., :300], w.T.expand(3, -1, -1)
+    ),
     "GRU": run_gru,
 }
 
@@ -48,6 +54,38 @@ def test_a_call_has_the_cpus_bits(name, dtype):
     expected, found = CALLS[name](x, w), CALLS[name](x.cuda(), w.cuda())
     assert found.is_cuda
     assert found.cpu().contiguous().numpy().tobytes() == expected.contiguous().numpy().tobytes()
+
+
+def bits_of(x):
+    return x.cpu().contiguous().view(-1).view(torch.uint8).tolist()
+
+
+@pytest.mark.parametrize("dtype", [torch.bfloat16, torch.float16])
+@pytest.mark.parametrize("name", ["exp", "broadcast add", "softmax down columns", "layer norm", "linear", "attention"])
+def test_a_call_on_16_bit_tensors_has_the_cpus_bits(name, dtype):
+    torch.manual_seed(0)
+    x, w = torch.randn(3, 37, 300).to(dtype), (torch.randn(130, 300) / 10).to(dtype)
+    assert bits_of(CALLS[name](x.cuda(), w.cuda())) == bits_of(CALLS[name](x, w))
+    assert bits_of(sb.multiply(x.cuda(), 0.1)) == bits_of(sb.multiply(x, 0.1))
+
+
+@pytest.mark.parametrize("dtype", [torch.float32, torch.bfloat16])
+@pytest.mark.parametrize("name", OPERATORS)
+def test_an_operator_of_the_table_has_the_cpus_bits(name, dtype):
+    torch.manual_seed(0)
+    x = torch.randn(20, 20).to(dtype)
+    with sbt.invariant():
+        assert bits_of(OPERATORS[name](x.cuda())) == bits_of(OPERATORS[name](x))
+
+
+def test_scratch_comes_from_pytorchs_allocator_and_goes_back():
+    x, out = torch.ones(1 << 22, device="cuda"), torch.empty((), device="cuda")
+    before = torch.cuda.memory_stats()
+    sb.sum(x, out=out)
+    after = torch.cuda.memory_stats()
+    assert after["allocation.all.allocated"] > before["allocation.all.allocated"]
+    assert after["allocation.all.current"] == before["allocation.all.current"]
+    assert out.item() == 1 << 22
 
 
 def test_a_call_waits_on_pytorchs_current_stream():

@@ -1,6 +1,5 @@
 """What the array calls share: taking arguments, and making results of the same kind."""
 
-import math
 import sys
 from collections.abc import Sequence
 from functools import cache
@@ -87,11 +86,16 @@ def pair_of(out: object) -> tuple[Array, Array]:
 def promoted_result(inputs: Sequence[Array], shape: Sequence[int], out: Array) -> Array:
     """As `result`, like the first input. If that is 16-bit and another has another dtype, a new array is of float32."""
     like = inputs[0]
-    if out is None and is_on_cpu(like) and like.itemsize == 2:
+    if out is None and (is_tensor(like) or isinstance(like, np.ndarray)) and like.itemsize == 2:
         names = {str(getattr(each, "dtype", None)).removeprefix("torch.") for each in inputs}
         if len(names) > 1:
             like = like.new_empty(0).float() if is_tensor(like) else np.empty(0, np.float32)
     return result(like, shape, out)
+
+
+def number_beside(out: Array, number: float) -> Array:
+    """As an input of a call on a GPU, which takes arrays alone. Beside 16-bit tensors it is of float32, as on the CPU."""
+    return out.new_full((), number, dtype=sys.modules["torch"].float32 if out.itemsize == 2 else None)
 
 
 def broadcast_shape(**shapes: Sequence[int]) -> tuple[int, ...]:
@@ -116,23 +120,6 @@ def checked_axes(axis: Axes, rank: int) -> list[int]:
 
 def axis_bits(axes: Sequence[int]) -> int:
     return sum(1 << axis for axis in axes)
-
-
-def is_on_cpu(x: Array) -> bool:
-    """For what `as_array` returns."""
-    return isinstance(x, np.ndarray) or (is_tensor(x) and bool(x.is_cpu))
-
-
-def as_rows(x: Array, axes: Sequence[int]) -> Array:
-    """With those axes as one last axis, for a GPU. That is a copy if no stride can describe it."""
-    x = axes_last(x, axes)
-    kept = x.shape[: x.ndim - len(axes)]
-    return x.reshape((*kept, math.prod(x.shape[len(kept) :])))
-
-
-def axes_last(x: Array, axes: Sequence[int]) -> Array:
-    order = [*(each for each in range(x.ndim) if each not in axes), *axes]
-    return x.permute(order) if is_tensor(x) else x.transpose(order)
 
 
 def require_axes(name: str, x: Array, least: int) -> None:

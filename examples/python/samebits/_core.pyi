@@ -33,7 +33,7 @@ def map(ctx: Context, name: str, out: _Array, /, *inputs: _Array) -> None:
 def map_rows(
     ctx: Context, name: str, x: _Array, axes: int, weight: _Array, bias: _Array, epsilon: float, out: _Array, /
 ) -> None:
-    """`axes` has a bit for each. On a GPU it must be the last axis alone."""
+    """`axes` has a bit for each."""
 
 def reduce(
     ctx: Context, name: str, method: str, x: _Array, y: _Array, axes: int, correction: int, out: _Array, /

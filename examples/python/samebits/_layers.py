@@ -8,14 +8,11 @@ from ._arrays import (
     Array,
     Axes,
     as_array,
-    as_rows,
-    axes_last,
     axis_bits,
     broadcast_shape,
     checked_axes,
     default_context,
     integers_of,
-    is_on_cpu,
     optional_array,
     promoted_result,
     require_axes,
@@ -101,16 +98,7 @@ def _map_rows(
 ) -> Array:
     x, weight, bias = as_array("x", x), optional_array("weight", weight), optional_array("bias", bias)
     out = result(x, x.shape, out)
-    axes = checked_axes(axis, x.ndim)
-    ctx = ctx or default_context()
-    if is_on_cpu(x):
-        _core.map_rows(ctx, name, x, axis_bits(axes), weight, bias, epsilon, out)
-        return out
-    rows, target = as_rows(x, axes), axes_last(out, axes)
-    results = target if len(axes) == 1 else result(rows, rows.shape)
-    _core.map_rows(ctx, name, rows, 1 << (rows.ndim - 1), weight, bias, epsilon, results)
-    if results is not target:
-        target[...] = results.reshape(target.shape)
+    _core.map_rows(ctx or default_context(), name, x, axis_bits(checked_axes(axis, x.ndim)), weight, bias, epsilon, out)
     return out
 
 

@@ -1,7 +1,7 @@
 """Elementwise operations. Inputs broadcast, all but one may be Python numbers, and `out` may be an input."""
 
 from . import _core
-from ._arrays import Array, as_array, broadcast_shape, default_context, is_tensor, promoted_result
+from ._arrays import Array, as_array, broadcast_shape, default_context, is_tensor, number_beside, promoted_result
 from ._core import Context
 
 # `pow` is left out, so that `from samebits import *` does not hide the built-in one.
@@ -51,7 +51,7 @@ def _map(operation: str, out: Array, ctx: Context | None, **given: Array) -> Arr
     shape = broadcast_shape(**{name: x.shape for name, x in arrays.items()})
     out = promoted_result(list(arrays.values()), shape, out)
     on_gpu = is_tensor(out) and out.is_cuda
-    inputs = (arrays[name] if name in arrays else out.new_full((), x) if on_gpu else x for name, x in given.items())
+    inputs = (arrays[name] if name in arrays else number_beside(out, x) if on_gpu else x for name, x in given.items())
     _core.map(ctx or default_context(), operation, out, *inputs)
     return out
 

@@ -1,23 +1,10 @@
 """Sums and statistics. A result depends on its values, their order and the method, and not on the layout."""
 
-import math
 from typing import Literal, TypeAlias
 
 from . import _core
-from ._arrays import (
-    Array,
-    Axes,
-    as_array,
-    as_rows,
-    axis_bits,
-    checked_axes,
-    default_context,
-    is_on_cpu,
-    require_axes,
-    result,
-)
+from ._arrays import Array, Axes, as_array, axis_bits, checked_axes, default_context, require_axes, result
 from ._core import Context
-from ._math import add, divide
 
 Method: TypeAlias = Literal["pairwise", "kahan", "exact"]
 
@@ -29,27 +16,8 @@ def _reduce(
     x = as_array("x", x)
     axes = checked_axes(axis, x.ndim)
     out = result(x, [size for each, size in enumerate(x.shape) if each not in axes], out, integers=name == "argmax")
-    if is_on_cpu(x):
-        _core.reduce(ctx or default_context(), name, method, x, None, axis_bits(axes), correction, out)
-    else:
-        _reduce_on_gpu(name, x, axes, method, out, ctx or default_context(), correction)
+    _core.reduce(ctx or default_context(), name, method, x, None, axis_bits(axes), correction, out)
     return out
-
-
-def _reduce_on_gpu(
-    name: str, x: Array, axes: list[int], method: str, out: Array, ctx: Context, correction: int
-) -> None:
-    """A GPU reduces the last axis alone, so the contract's steps for several axes are taken here."""
-    if name == "mean" and method != "exact":
-        count = math.prod(x.shape[each] for each in axes)
-        _reduce("sum", x, axes, method, out, ctx)
-        # A sum is never -0, and neither is a mean.
-        add(divide(out, count, out=out, ctx=ctx), 0, out=out, ctx=ctx)
-        return
-    while name == "sum" and method != "exact" and len(axes) > 1:
-        x = _reduce("sum", x, axes.pop(), method, None, ctx)
-    rows = as_rows(x, axes)
-    _core.reduce(ctx, name, method, rows, None, 1 << (rows.ndim - 1), correction, out)
 
 
 def sum(

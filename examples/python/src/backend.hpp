@@ -1,13 +1,13 @@
 // The forward operations on arrays, for the CPU or a GPU.
 #pragma once
 
-#include <memory>
+#include <functional>
 #include <optional>
 #include <string_view>
 
 #include "array.hpp"
 #include "attention_pieces.hpp"
-#include "shared_stream.hpp"
+#include "scratch_source.hpp"
 
 namespace binding {
 
@@ -33,7 +33,7 @@ class backend {
  public:
   virtual ~backend() = default;
   virtual void map(std::string_view name, std::span<array> all) const = 0;
-  /// `axes` has a bit for each. On a GPU it must be the last axis alone.
+  /// `axes` has a bit for each.
   virtual void map_rows(std::string_view name, const array& x, unsigned axes, const array& weight, const array& bias,
                         double epsilon, const array& out) const = 0;
   /// Likewise. `y` is for dot.
@@ -43,12 +43,15 @@ class backend {
                     const array& out) const = 0;
   virtual void linear(std::string_view method, const array& x, const array& weight, const array& bias,
                       const array& out) const = 0;
+  virtual void convert(const array& x, const array& out) const = 0;
   virtual void attention(const attention_arguments& given) const = 0;
   virtual void gru(const gru_arguments& given) const = 0;
 };
 
-/// The device is current while it lives. Without a stream, it waits for the device before and after its work.
-std::unique_ptr<backend> make_cuda_backend(int device, stream_handle stream);
+/// The device is current during `work`. Without a stream, it waits for the device before and after. `scratch` may be
+/// null.
+void on_cuda(int device, stream_handle stream, const scratch_source* scratch,
+             const std::function<void(const backend&)>& work);
 
 inline void require_product_shapes(const array& a, const array& b, const array& out) {
   for (const array* each : {&a, &b, &out}) each->require_rank(2);

@@ -5,6 +5,7 @@
 #include "cpu_products.hpp"
 #include "import.hpp"
 #include "packed.hpp"
+#include "pytorch_scratch.hpp"
 
 namespace binding {
 namespace {
@@ -14,7 +15,7 @@ void on_backend(const sb::context& ctx, arguments& given, Work work) {
   given.run([&] {
     if (given.device() == on_cpu) return work(cpu_calls(ctx));
 #if defined(HAS_CUDA)
-    work(*make_cuda_backend(given.device(), given.stream()));
+    on_cuda(given.device(), given.stream(), given.has_pytorch_tensors() ? &pytorch_scratch : nullptr, work);
 #else
     throw std::invalid_argument("the arrays are on a GPU, but samebits was built without nvcc");
 #endif
@@ -137,12 +138,12 @@ std::uint64_t digest(nb::handle x) {
 }
 
 void convert(const sb::context& ctx, nb::handle x, nb::handle out) {
-  auto given = arguments::for_cpu();
+  arguments given;
   given.allow_16_bits();
   const array all[] = {given.in("x", x), given.out("out", out)};
   if (all[0].type == dtype::float64)
     throw type_error("x has the dtype float64, but must be of float32, bfloat16 or float16");
-  given.run([&] { sb::convert(ctx, all[0].tensor<const sb::any_float>(), all[1].tensor<sb::any_float>()); });
+  on_backend(ctx, given, [&](const backend& on) { on.convert(all[0], all[1]); });
 }
 
 template <class T>

@@ -149,6 +149,7 @@ void arguments::describe_by_dlpack(nb::handle object, bool written, array& found
       stream = reinterpret_cast<std::uintptr_t>(current);
     }
     stream_.add(stream);
+    has_pytorch_tensors_ = has_pytorch_tensors_ || is_neg.is_valid();
   } else if (device != nb::device::cpu::value && device != nb::device::cuda_host::value) {
     throw std::invalid_argument(std::string(name) + " is on a device that is neither the CPU nor a CUDA GPU");
   }
@@ -162,9 +163,9 @@ void arguments::require_same_device(const array& found) const {
 array arguments::checked(const array& found) {
   if (found.type == dtype::int64)
     throw type_error(std::string(found.name) + " has the dtype int64, but must be of float32 or float64");
-  if (is_16_bit(found.type) && (!allows_16_bits_ || found.device != on_cpu))
+  if (is_16_bit(found.type) && !allows_16_bits_)
     throw type_error(std::string(found.name) + " has the dtype " + name_of(found.type) +
-                     ", but must be of float32 or float64 " + (allows_16_bits_ ? "on a GPU" : "for this operation"));
+                     ", but must be of float32 or float64 for this operation");
   if (cpu_alone_ && found.device != on_cpu)
     throw std::invalid_argument(std::string(found.name) + " is on a GPU, and this operation runs on the CPU alone");
   if (first_.name == nullptr) first_ = {found.name, found.type, found.device};

@@ -49,7 +49,7 @@ class arguments {
     return made;
   }
 
-  /// For a call that takes any mix of float32, bfloat16 and float16 on the CPU.
+  /// For a call that takes any mix of float32, bfloat16 and float16.
   void allow_16_bits() { allows_16_bits_ = true; }
 
   array in(const char* name, nb::handle object) { return checked(import(name, object, false)); }
@@ -86,6 +86,8 @@ class arguments {
   int device() const { return first_.device; }
   /// The one that the arrays' libraries are working on, if they all name the same.
   stream_handle stream() const { return stream_.get(); }
+  /// On a GPU.
+  bool has_pytorch_tensors() const { return has_pytorch_tensors_; }
 
  private:
   array import(const char* name, nb::handle object, bool written);
@@ -100,6 +102,7 @@ class arguments {
   } first_;
   bool cpu_alone_ = false;
   bool allows_16_bits_ = false;
+  bool has_pytorch_tensors_ = false;
   shared_stream stream_;
   aligned_copies copies_;
   std::vector<nb::ndarray<nb::ro>> imported_;

@@ -35,13 +35,13 @@ def gelu_backward(g: Tensor, x: Tensor, *, approximate: str = "none") -> Tensor:
     return _gradient("gelu" if approximate == "none" else "gelu_tanh", g, x)
 
 
-@kernel("log_sigmoid_forward")
+@kernel("log_sigmoid_forward", runs_on_gpu=True)
 def log_sigmoid(x: Tensor) -> tuple[Tensor, Tensor]:
     """The second result is for PyTorch's own backward pass."""
     return apply("log_sigmoid", x.contiguous()), x.new_zeros(x.shape)
 
 
-@kernel("elu")
+@kernel("elu", runs_on_gpu=True)
 def elu(x: Tensor, alpha: float = 1, scale: float = 1, input_scale: float = 1) -> Tensor:
     if scale == input_scale == 1:
         return apply("elu", x, float(alpha))
@@ -62,7 +62,7 @@ def leaky_relu_backward(g: Tensor, x: Tensor, slope: float, is_result: bool) -> 
     return torch.where(x > 0, g, g * slope)
 
 
-@kernel("softplus")
+@kernel("softplus", runs_on_gpu=True)
 def softplus(x: Tensor, beta: float = 1, threshold: float = 20) -> Tensor:
     scaled = apply("multiply", x, float(beta))
     return torch.where(scaled > threshold, x, apply("divide", apply("softplus", scaled), float(beta)))
@@ -78,12 +78,12 @@ def hardtanh_backward(g: Tensor, x: Tensor, low: float, high: float) -> Tensor:
     return torch.where((x <= low) | (x >= high), 0, g)
 
 
-@decomposition("hardshrink")
+@decomposition("hardshrink", runs_on_gpu=True)
 def hardshrink(x: Tensor, reach: float = 0.5) -> Tensor:
     return torch.where(x.abs() <= reach, 0, x)
 
 
-@decomposition("softshrink")
+@decomposition("softshrink", runs_on_gpu=True)
 def softshrink(x: Tensor, reach: float = 0.5) -> Tensor:
     if not 0 <= reach < math.inf:
         raise ValueError(f"lambd is {reach}")
@@ -95,7 +95,7 @@ def shrink_backward(g: Tensor, x: Tensor, reach: float) -> Tensor:
     return torch.where(x.abs() <= reach, 0, g)
 
 
-@decomposition("_prelu_kernel")
+@decomposition("_prelu_kernel", runs_on_gpu=True)
 def prelu(x: Tensor, slopes: Tensor) -> Tensor:
     return torch.where(x > 0, x, x * slopes)
 
@@ -120,7 +120,7 @@ def _halves(x: Tensor, dim: int) -> tuple[Tensor, ...]:
     return x.tensor_split(2, dim)
 
 
-@decomposition("glu")
+@decomposition("glu", runs_on_gpu=True)
 def glu(x: Tensor, dim: int = -1) -> Tensor:
     value, gate = _halves(x, dim)
     return value * gate.sigmoid()

@@ -29,7 +29,7 @@ kernel("reciprocal", **_ANYWHERE)(_functions.reciprocal)
 kernel("rsqrt", **_ANYWHERE)(_functions.rsqrt)
 
 
-@kernel("pow.Tensor_Tensor pow.Scalar", takes_integers=True)
+@kernel("pow.Tensor_Tensor pow.Scalar", takes_integers=True, runs_on_gpu=True)
 def general_power(base: Operand, exponent: Operand) -> Any:
     both = promoted("pow", base, exponent)
     return NotImplemented if both is None else apply("pow", *both)
@@ -92,7 +92,7 @@ kernel("round", **MOSTLY_EXACT)(lambda x: LEAVE_TO_PYTORCH)
 kernel("abs sgn", **MOSTLY_EXACT)(lambda x: NotImplemented if x.is_complex() else LEAVE_TO_PYTORCH)
 
 
-@decomposition("round.decimals")
+@decomposition("round.decimals", runs_on_gpu=True)
 def round_to_decimals(x: Tensor, *, decimals: int) -> Tensor:
     scale = float(10 ** abs(decimals))
     return (x * scale).round() / scale if decimals >= 0 else (x / scale).round() * scale

@@ -24,7 +24,7 @@ for _name in FUNCTIONS:
     kernel(_name, takes_integers=True, runs_on_gpu=True)(HANDLERS[_name])
 
 
-@kernel("atan2", takes_integers=True)
+@kernel("atan2", takes_integers=True, runs_on_gpu=True)
 def atan2(y: Operand, x: Operand) -> Tensor:
     return apply("atan2", *promoted("atan2", y, x, always_float=True))  # type: ignore[misc]
 
@@ -100,7 +100,7 @@ def logaddexp2(x: Tensor, y: Tensor) -> Tensor:
     return torch.where(x.isinf() & (x == y), x, torch.maximum(x, y) + (-(x - y).abs()).exp2().log1p() / _LOG_2)
 
 
-@decomposition("logit", takes_integers=True)
+@decomposition("logit", takes_integers=True, runs_on_gpu=True)
 def logit(x: Tensor, eps: float | None = None) -> Tensor:
     (x,) = as_floats(x)
     if eps is not None and eps >= 0:
@@ -152,7 +152,7 @@ def _series(z: Tensor, divisors: list[int]) -> Tensor:
 def _shifted(x: Tensor) -> tuple[Tensor, Tensor]:
     """x, or its reflection 1 - x if it is negative, plus the shift. Then the arguments that were stepped over."""
     positive = torch.where(x < 0, 1 - x, x)
-    return positive + _SHIFT, positive[..., None] + torch.arange(_SHIFT, device="cpu")
+    return positive + _SHIFT, positive[..., None] + torch.arange(_SHIFT, device=x.device)
 
 
 def _angle(x: Tensor) -> Tensor:
@@ -168,12 +168,12 @@ def lgamma(x: Tensor) -> Tensor:
     return value.masked_fill((x == 1) | (x == 2), 0).masked_fill(x.isinf(), math.inf)
 
 
-@decomposition("mvlgamma", takes_integers=True)
+@decomposition("mvlgamma", takes_integers=True, runs_on_gpu=True)
 def multivariate_lgamma(x: Tensor, count: int) -> Tensor:
     if count < 1:
         raise ValueError(f"p is {count}")
     (x,) = as_floats(x)
-    return (x[..., None] - 0.5 * torch.arange(count, device="cpu").to(x.dtype)).lgamma().sum(-1) + count * (
+    return (x[..., None] - 0.5 * torch.arange(count, device=x.device).to(x.dtype)).lgamma().sum(-1) + count * (
         count - 1
     ) * _LOG_PI / 4
 
@@ -187,7 +187,7 @@ def digamma(x: Tensor) -> Tensor:
     return torch.where(x == 0, -x.reciprocal(), value).masked_fill((x < 0) & (x == x.round()), math.nan)
 
 
-@decomposition("polygamma", takes_integers=True)
+@decomposition("polygamma", takes_integers=True, runs_on_gpu=True)
 def polygamma(order: int, x: Tensor) -> Tensor:
     """The first two, which are the derivatives of lgamma."""
     if order not in (0, 1):

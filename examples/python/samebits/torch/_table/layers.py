@@ -18,18 +18,18 @@ for _name in ("mm", "bmm", "mv", "dot", "vdot"):
 kernel("addmm addmv baddbmm", runs_on_gpu=True)(_products.addmm)
 
 
-@decomposition("addbmm")
+@decomposition("addbmm", runs_on_gpu=True)
 def addbmm(x: Tensor, a: Tensor, b: Tensor, *, beta: float = 1, alpha: float = 1) -> Tensor:
     return torch.addmm(x, a.transpose(0, 1).flatten(1), b.flatten(0, 1), beta=beta, alpha=alpha)
 
 
-@decomposition("addr")
+@decomposition("addr", runs_on_gpu=True)
 def addr(x: Tensor, a: Tensor, b: Tensor, *, beta: float = 1, alpha: float = 1) -> Tensor:
     scaled = torch.outer(a, b) * alpha
     return scaled if beta == 0 else torch.add(scaled, x, alpha=beta)
 
 
-@decomposition("linalg_cross")
+@decomposition("linalg_cross", runs_on_gpu=True)
 def cross(a: Tensor, b: Tensor, *, dim: int = -1) -> Tensor:
     if a.dim() != b.dim() or a.shape[dim] != 3 or b.shape[dim] != 3:
         raise ValueError("the axis must have 3 values")
@@ -58,7 +58,7 @@ def _wanted(mask: Sequence[bool], *gradients: Tensor) -> tuple[Tensor | None, ..
     return tuple(each if is_wanted else None for each, is_wanted in zip(gradients, mask, strict=True))
 
 
-@decomposition("native_layer_norm")
+@decomposition("native_layer_norm", runs_on_gpu=True)
 def layer_norm(x: Tensor, shape: Sequence[int], weight: Tensor | None, bias: Tensor | None, epsilon: float) -> Any:
     out = _norms.layer_norm(x, shape, weight, bias, epsilon)
     kept = (*x.shape[: x.dim() - len(shape)], *[1] * len(shape))
@@ -139,7 +139,7 @@ def batch_norm_backward(
     return [*_wanted(mask, dx, (g * normal).sum(axes), g.sum(axes))]
 
 
-@decomposition("_weight_norm_interface")
+@decomposition("_weight_norm_interface", runs_on_gpu=True)
 def weight_norm(v: Tensor, gain: Tensor, dim: int = 0) -> tuple[Tensor, Tensor]:
     norms = torch.norm_except_dim(v, 2, dim)
     return v * (gain / norms), norms

@@ -24,7 +24,7 @@ kernel("logsumexp", takes_integers=True, runs_on_gpu=True)(_reductions.logsumexp
 
 
 def _cover_with_mean(name: str, spread: Callable[..., Tensor]) -> None:
-    @kernel(f"{name}_mean.correction")
+    @kernel(f"{name}_mean.correction", runs_on_gpu=True)
     def both(x: Tensor, dim: Dims = None, *, correction: float | None = None, keepdim: bool = False) -> Any:
         return spread(x, dim, correction=correction, keepdim=keepdim), _reductions.mean(x, dim, keepdim)
 
@@ -54,14 +54,14 @@ def norm(
     return vector_norm(x, 2 if order is None else order, dim, keepdim, dtype=dtype)
 
 
-@decomposition("linalg__powsum")
+@decomposition("linalg__powsum", runs_on_gpu=True)
 def sum_of_powers(
     x: Tensor, order: float = 2, dim: Dims = None, keepdim: bool = False, *, dtype: torch.dtype | None = None
 ) -> Tensor:
     return x.to(dtype or x.dtype).abs().pow(order).sum(dim, keepdim)
 
 
-@decomposition("renorm")
+@decomposition("renorm", runs_on_gpu=True)
 def renorm(x: Tensor, order: float, dim: int, limit: float) -> Tensor:
     if x.dim() < 2 or order <= 0 or limit < 0:
         raise ValueError("renorm needs two axes, a positive order and a limit from 0")
@@ -69,12 +69,12 @@ def renorm(x: Tensor, order: float, dim: int, limit: float) -> Tensor:
     return x * torch.where(norms > limit, torch.div(limit, norms + 1e-7), 1)
 
 
-@decomposition("nansum")
+@decomposition("nansum", runs_on_gpu=True)
 def nansum(x: Tensor, dim: Dims = None, keepdim: bool = False, *, dtype: torch.dtype | None = None) -> Tensor:
     return x.masked_fill(x.isnan(), 0).sum(dim, keepdim, dtype=dtype)
 
 
-@decomposition("trace")
+@decomposition("trace", runs_on_gpu=True)
 def trace(x: Tensor) -> Tensor:
     if x.dim() != 2:
         raise ValueError("trace needs a matrix")
@@ -109,7 +109,7 @@ def cumsum(x: Tensor, dim: int, *, dtype: torch.dtype | None = None) -> Any:
     return out
 
 
-@decomposition("logcumsumexp _logcumsumexp")
+@decomposition("logcumsumexp _logcumsumexp", runs_on_gpu=True)
 def logcumsumexp(x: Tensor, dim: int) -> Any:
     """Each round joins a prefix to the one that ends `reach` places before it."""
     rows = torch.atleast_1d(x).movedim(dim, -1).to(torch.float64, copy=True)
@@ -156,7 +156,7 @@ def histc(x: Tensor, bins: int = 100, low: float = 0, high: float = 0) -> Tensor
     return torch.bincount(places, minlength=bins).to(x.dtype)
 
 
-@decomposition("_euclidean_dist")
+@decomposition("_euclidean_dist", runs_on_gpu=True)
 def distances_by_product(a: Tensor, b: Tensor) -> Tensor:
     """In double, since the terms cancel for close points."""
     x, y = a.double(), b.double()
@@ -164,7 +164,7 @@ def distances_by_product(a: Tensor, b: Tensor) -> Tensor:
     return squares.clamp_min(0).sqrt().to(a.dtype)
 
 
-@decomposition("_cdist_forward")
+@decomposition("_cdist_forward", runs_on_gpu=True)
 def cdist(a: Tensor, b: Tensor, order: float, compute_mode: int | None) -> Any:
     if order == 2 and not compute_mode:
         # PyTorch takes the product beyond 25 rows, so a small batch must take it too.

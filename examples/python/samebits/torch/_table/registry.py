@@ -30,7 +30,7 @@ class Kernel(NamedTuple):
     takes_integers: bool = False
     #: Its first argument is PyTorch's own kernel.
     wraps_pytorch: bool = False
-    #: Under `invariant()`.
+    #: Under `invariant()`. The operators of a decomposition must run there too, or are refused by their own names.
     runs_on_gpu: bool = False
     #: It mostly leaves the work to PyTorch, so it takes 16-bit and complex tensors too.
     takes_any_dtype: bool = False
@@ -74,7 +74,7 @@ def float_function(names: str) -> Callable[[_F], _F]:
     """A decomposition of one or two operands, whose result has floats even if they have not."""
 
     def register(formula: _F) -> _F:
-        decomposition(names, takes_integers=True)(lambda *operands: formula(*as_floats(*operands)))
+        decomposition(names, takes_integers=True, runs_on_gpu=True)(lambda *operands: formula(*as_floats(*operands)))
         return formula
 
     return register

@@ -58,12 +58,15 @@ def tensors_in(args: Sequence[Any], options: dict[str, Any]) -> list[Tensor]:
     return found
 
 
+def _serves_device(x: Tensor, kernel: Kernel | None) -> bool:
+    return x.is_cpu or (x.is_cuda and kernel is not None and kernel.runs_on_gpu and current.block is not None)
+
+
 def _obstacle(x: Tensor, kernel: Kernel | None) -> tuple[str, str] | None:
     """Why no kernel can take the tensor, and the cure."""
     if x.layout is not torch.strided or x.is_nested:
         return f"a tensor of the layout {'nested' if x.is_nested else x.layout}", "Make it dense"
-    takes_gpu = kernel is not None and kernel.runs_on_gpu and current.block is not None
-    if not x.is_cpu and not (takes_gpu and x.is_cuda):
+    if not _serves_device(x, kernel):
         return f"the device {x.device.type}", "Keep the model on the CPU, for example by setting CUDA_VISIBLE_DEVICES="
     if x.dtype not in FLOATS and x.dtype not in INTEGERS and not (kernel is not None and kernel.takes_any_dtype):
         return str(x.dtype), "Convert the model and its inputs with .float(), and leave autocast off"
@@ -195,7 +198,10 @@ class Route:
             return False
         if "batch_norm" in self._plain.name() and any(each is True for each in args):
             return False
-        return all(x.is_cpu and x.layout is torch.strided and not x.is_nested and not x.is_complex() for x in tensors)
+        return all(
+            _serves_device(x, self.kernel) and x.layout is torch.strided and not x.is_nested and not x.is_complex()
+            for x in tensors
+        )
 
     def _run_widened(
         self, pytorchs: PyTorchs, watched: Watched | None, args: Sequence[Any], options: dict[str, Any]
