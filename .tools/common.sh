@@ -158,10 +158,20 @@ fetch_dependencies() {
   say "the headers are in $dependencies"
 }
 
+# For Python 3.12 on this kind of processor. A wheel is unpacked where it is needed, since that machine may lack pip.
+fetch_wheels() {
+  local wanted
+  mapfile -t wanted < <(grep -E '^(nanobind|numpy|pytest)==' "$root/.tools/requirements.txt")
+  rm -rf "$dependencies/wheels"
+  python3 -m pip download --quiet --disable-pip-version-check --dest "$dependencies/wheels" --only-binary :all: \
+    --python-version 3.12 --platform "manylinux_2_28_$(uname -m)" "${wanted[@]}" >&2
+  say "the Python packages are there too, and the whole takes $(du -sm "$dependencies" | cut -f 1) MB"
+}
+
 gpu_options=()
 
-# build_for_gpu TARGET... builds in $build_root/gpu, for this machine's GPU if it has one. Without nvcc it exits.
-build_for_gpu() {
+# Sets up $build_root/gpu, for this machine's GPU if it has one. Without nvcc it exits.
+configure_for_gpu() {
   has_nvcc || { echo "SKIPPED: nvcc is missing" && exit 0; }
   [[ -d $dependencies/include ]] || fetch_dependencies
   local architecture
@@ -169,14 +179,31 @@ build_for_gpu() {
   [[ $architecture =~ ^[0-9]+$ ]] || architecture=80
   configure gpu -DSAMEBITS_GPU=ON -DSAMEBITS_EXAMPLES=ON -DCMAKE_PREFIX_PATH="$dependencies" \
     -DCMAKE_CUDA_ARCHITECTURES="$architecture" -DCMAKE_CUDA_FLAGS=-O1 "${gpu_options[@]}"
+}
+
+# build_for_gpu TARGET...
+build_for_gpu() {
+  configure_for_gpu
   cmake --build "$build_root/gpu" --parallel "$(nproc)" --target "$@" >&2
 }
 
-# Builds the package for this machine's own python3, which must have PyTorch, NumPy and nanobind. It installs nothing.
+# Whether this machine's own python3 can build the package. What it lacks is taken from the fetched wheels.
+has_python_for_gpu() {
+  local wheel name
+  python_for_gpu_options=(-DSAMEBITS_PYTHON=ON -DSAMEBITS_PYTHON_CUDA=ON -DPython_EXECUTABLE="$(command -v python3)")
+  export PYTHONPATH=${PYTHONPATH:+$PYTHONPATH:}$build_root/wheels
+  for wheel in "$dependencies"/wheels/*.whl; do
+    name=${wheel##*/} && name=${name%%-*}
+    [[ ! -f $wheel ]] || python3 -c "import $name" 2>/dev/null || python3 -m zipfile -e "$wheel" "$build_root/wheels"
+  done
+  python3 -c 'import nanobind, numpy, sysconfig, torch; open(sysconfig.get_path("include") + "/Python.h")'
+}
+
+# Builds the package for that python3. It installs nothing.
 build_python_for_gpu() {
   has_nvcc || { echo "SKIPPED: nvcc is missing" && exit 0; }
-  python3 -c 'import torch, numpy, nanobind' || { say "python3 needs PyTorch, NumPy and nanobind" && exit 1; }
-  gpu_options=(-DSAMEBITS_PYTHON=ON -DSAMEBITS_PYTHON_CUDA=ON -DPython_EXECUTABLE="$(command -v python3)")
+  has_python_for_gpu || { say "python3 needs PyTorch, NumPy, nanobind and its own headers" && exit 1; }
+  gpu_options=("${python_for_gpu_options[@]}")
   build_for_gpu samebits_python
   export PYTHONPATH=$build_root/gpu/examples/python${PYTHONPATH:+:$PYTHONPATH}
 }

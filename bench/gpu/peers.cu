@@ -9,6 +9,7 @@
 #include "gru_problem.cuh"
 #include "race.cuh"
 #if defined(HAS_CUDNN)
+#include "cudnn_convolution.cuh"
 #include "cudnn_gru.cuh"
 #endif
 
@@ -84,6 +85,25 @@ void time_gru(bench::race& race, const sb::gpu::context& ctx, const bench::gru_p
       problem.name(), target, [&] { net(ctx, problem.inputs(), problem.cleared_state(), problem.outputs()); },
       problem.y, "cuDNN", ways, theirs);
 }
+
+void time_convolution(bench::race& race, const sb::gpu::context& ctx, const bench::convolution_sizes& s) {
+  const auto channels_last = [](const device_array<float>& all, int count, int channels, int side) {
+    return sb::tensor_view(all.data(), {count, side, side, channels}).permuted({0, 3, 1, 2});
+  };
+  const int side = s.output_side();
+  const device_array<float> x(s.batch * s.inputs * s.side * s.side, 4, -1, 1);
+  const device_array<float> weight(s.outputs * s.inputs * s.taps * s.taps, 5, -1, 1);
+  const device_array<float> ours(s.batch * s.outputs * side * side);
+  const device_array<float> theirs(s.batch * s.outputs * side * side);
+  const sb::gpu::convolution<float> layer(ctx, channels_last(weight, s.outputs, s.inputs, s.taps), {},
+                                          {.stride = s.stride, .padding = s.taps / 2});
+  race.run(
+      "convolution of " + to_string(s.taps) + "^2 taps, stride " + to_string(s.stride) + ", " + to_string(s.inputs) +
+          " to " + to_string(s.outputs) + " channels, " + to_string(s.batch) + " images of " + to_string(s.side) + "^2",
+      0.7,
+      [&] { layer(ctx, channels_last(x, s.batch, s.inputs, s.side), channels_last(ours, s.batch, s.outputs, side)); },
+      ours, "cuDNN", bench::cudnn_convolutions(s, x.data(), weight.data(), theirs.data()), theirs);
+}
 #endif
 
 void time_all(bool once) {
@@ -107,8 +127,17 @@ void time_all(bool once) {
   time_gru(race, ctx, {512, 512, 50, 32}, 0);
   time_gru(race, ctx, {1024, 1024, 50, 64}, 0.8);
   time_gru(race, ctx, {2048, 2048, 20, 32}, 0);
+  // Layers of ResNet-50.
+  for (const bench::convolution_sizes& sizes : {bench::convolution_sizes{32, 3, 64, 224, 7, 2},
+                                                {32, 64, 64, 56, 3, 1},
+                                                {32, 64, 256, 56, 1, 1},
+                                                {32, 128, 128, 56, 3, 2},
+                                                {32, 256, 256, 14, 3, 1},
+                                                {32, 1024, 256, 14, 1, 1},
+                                                {32, 512, 512, 7, 3, 1}})
+    time_convolution(race, ctx, sizes);
 #else
-  std::printf("\nThe GRU's rows are missing, since cuDNN was not found.\n");
+  std::printf("\nThe rows of GRUs and convolutions are missing, since cuDNN was not found.\n");
 #endif
 #if !defined(HAS_CUBLAS)
   std::printf("\nThe products' rows are missing, since cuBLAS was not found.\n");

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <map>
 
+#include "either_side.cuh"
 #include "habits_cases.cuh"
 #include "plan_cases.cuh"
 #include "recurrent/second_cell.hpp"
@@ -65,6 +66,46 @@ TEST_CASE("a product's shape chooses its tile") {
   CHECK(!uses(256, 256, 60, whole_device, "shapeILi128E"));
   CHECK(uses(600, 16, 60, one_processor, "shapeILi16E"));
   CHECK(uses(4, 4, 3000, whole_device, "join_kernel"));
+}
+
+TEST_CASE("shapes choose the forms of batches, 16-bit products, convolutions and attention") {
+  auto values = filled<float>(200000);
+  auto halves = filled<sb::bfloat16>(4000, sb::bfloat16(0));
+  mirror on(whole_device);
+  const auto at = [data = on(values).data()](int first, const shape& sizes) {
+    return sb::tensor_view(data + first, sizes);
+  };
+  const auto matrix = [&](int first, index_t rows, index_t cols) {
+    return sb::detail::first_matrix(at(first, {rows, cols}));
+  };
+  const auto weight = sb::row_major(on(halves).data(), 40, 100);
+  auto& launches = emulator::runtime().launches;
+  const auto are = [&](const std::vector<std::string>& names) {
+    const auto found = std::exchange(launches, {});
+    CAPTURE(found);
+    REQUIRE(found.size() == names.size());
+    for (std::size_t i = 0; i < names.size(); ++i) CHECK_THAT(found[i], Catch::Contains(names[i]));
+  };
+  launches.clear();
+  sb::gpu::gemm(on.ctx, at(0, {2, 1, 5, 6}), at(100, {3, 6, 7}), at(1000, {2, 3, 5, 7}));
+  are({"tile_kernel"});
+  sb::gpu::linear_forward(on.ctx, matrix(0, 2, 100), weight, {}, matrix(1000, 2, 40));
+  are({"widening_kernel", "join_kernel"});
+  sb::gpu::convolution_forward(on.ctx, at(0, {2, 3, 4, 4}), at(100, {5, 3, 1, 1}), {}, at(1000, {2, 5, 4, 4}));
+  are({"tile_kernel"});
+  sb::gpu::convolution_forward(on.ctx, at(0, {2, 3, 4}), at(100, {5, 3, 3}), {}, at(1000, {2, 5, 2}));
+  are({"copy_kernel", "gather_patches", "tile_kernel", "place_outputs"});
+  sb::gpu::convolution_forward(on.ctx, at(0, {2, 3, 4}), at(100, {3, 1, 3}), {}, at(1000, {2, 3, 2}), {.groups = 3});
+  are({"direct_convolution"});
+  sb::gpu::attention(on.ctx, matrix(0, 1, 8), matrix(0, 300, 8), matrix(0, 300, 8), matrix(9000, 1, 8));
+  are({"scores_kernel", "weights_kernel", "weighing_kernel", "attention_outputs"});
+  sb::gpu::attention(on.ctx, matrix(0, 9, 8), matrix(0, 9, 8), matrix(0, 9, 128), matrix(9000, 9, 128));
+  are({"attention_kernelIfLi4E"});
+  sb::gpu::key_value_cache<float> cache(on.ctx, {.batch = 2, .capacity = 9, .key_width = 8});
+  cache.append(on.ctx, matrix(0, 7, 8), matrix(0, 7, 8), std::vector{3, 4});
+  launches.clear();
+  cache.attend(on.ctx, matrix(0, 2, 8), matrix(9000, 2, 8));
+  are({"upload_kernel", "scores_kernel", "weights_kernel", "weighing_kernel", "attention_outputs"});
 }
 
 TEST_CASE("with a workspace, no call allocates") {

@@ -5,6 +5,7 @@
 #include "image_cases.cuh"
 #include "memory_cases.cuh"
 #include "plan_cases.cuh"
+#include "refusal_cases.cuh"
 #include "release_cases.cuh"
 #include "sequence_cases.cuh"
 #include "tensor_cases.cuh"

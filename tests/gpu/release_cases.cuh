@@ -16,5 +16,6 @@ TEST_CASE("the program of release 0.2 gives what it gave") {
 TEST_CASE("the program of release 0.3 gives what it gave") {
   test::compatibility::transcript record;
   test::compatibility::release_0_3::on_gpu(record);
+  test::compatibility::release_0_3::on_gpu_with_tensors(record);
   CHECK(departures(record, SAMEBITS_TESTS_DIR, "0.3/gpu") == "");
 }

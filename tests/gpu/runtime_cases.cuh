@@ -74,6 +74,36 @@ TEST_CASE("a call from Python comes between the work that writes its input and t
   }
 }
 
+TEST_CASE("a call from Python takes its scratch from the arrays' library, and gives it back") {
+  static std::vector<std::uintptr_t> asked_on;
+  static int held = 0;
+  static void* block = nullptr;
+  static constexpr binding::scratch_source pool = {
+      [](std::int64_t /*bytes*/, int /*device*/, std::uintptr_t on_stream) {
+        asked_on.push_back(on_stream);
+        held += block != nullptr ? 1 : 0;
+        return block;
+      },
+      [](void* data) noexcept { held -= data == block ? 1 : 0; }};
+  const auto own = reinterpret_cast<std::uintptr_t>(stream());
+  float values[] = {1, 2, 6, 0};
+  double room[8] = {};
+  mirror on(whole_device);
+  const auto x = on(values);
+  CHECK_REFUSED(sb::gpu::variance(binding::cuda_call(0, own, &pool).context(), x.slice(0, 3), &x[3]),
+                "the allocator gave no memory");
+  block = on(room).data();
+  const int from_cuda = emulator::runtime().stream_ordered_allocations;
+  sb::gpu::variance(binding::cuda_call(0, own, &pool).context(), x.slice(0, 3), &x[3]);
+  on.fetch();
+  CHECK(bits(values[3]) == bits(sb::variance(std::span(values, 3))));
+  CHECK(emulator::runtime().stream_ordered_allocations == from_cuda);
+  sb::gpu::variance(binding::cuda_call(0, {}, &pool).context(), x.slice(0, 3), &x[3]);
+  CHECK(emulator::runtime().stream_ordered_allocations == from_cuda + 1);
+  CHECK(asked_on == std::vector{own, own});
+  CHECK(held == 0);
+}
+
 TEST_CASE("a call from Python does not wait if its arrays share a stream") {
   binding::shared_stream pytorch_and_cupy;
   pytorch_and_cupy.add(0);

@@ -158,6 +158,26 @@ TEST_CASE("a batch of products joins its blocks of k in rounds if scratch is sho
       1024);
 }
 
+TEST_CASE("calls that copy their tensors into scratch are captured in a graph") {
+  require_cpu_bits(1, [](auto& on, random& rng) {
+    const auto x = any_tensor<sb::bfloat16>(rng, {2, 3, 4, 200});
+    const placed_tensor<float> y(rng, {2, 3, 4, 200});
+    const auto queue = [&, in = on(x.view()), out = on(y.view())] {
+      softmax(on.ctx, in, {1, 3}, out);
+      cumsum(on.ctx, out, 3, out);
+    };
+    if constexpr (std::same_as<decltype(on), in_place&>) {
+      queue();
+    } else {
+      cudaGraphExec_t graph = captured(queue);
+      require_cuda(cudaGraphLaunch(graph, stream()));
+      on.fetch();
+      require_cuda(cudaGraphExecDestroy(graph));
+    }
+    return y.result();
+  });
+}
+
 TEMPLATE_TEST_CASE("a linear layer takes 16-bit weights", "", sb::bfloat16, sb::float16) {
   require_cpu_bits(18, [](auto& on, random& rng) {
     using H = TestType;
