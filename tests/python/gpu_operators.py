@@ -29,7 +29,7 @@ OPERATORS = {
     "mvlgamma": lambda x: (x.abs() + 2).mvlgamma(2),
     "polygamma": lambda x: x.polygamma(1),
     "prelu": lambda x: functional.prelu(x, x[0]),
-    **{name: getattr(torch, name) for name in "tan atan sinh cosh asinh sinc lgamma digamma".split()},
+    **{name: getattr(torch, name) for name in ["tan", "atan", "sinh", "cosh", "asinh", "sinc", "lgamma", "digamma"]},
     **{name: lambda x, name=name: getattr(torch, name)(x, x.T) for name in ("hypot", "logaddexp")},
-    **{name: getattr(functional, name) for name in "gelu elu softplus logsigmoid softshrink glu".split()},
+    **{name: getattr(functional, name) for name in ["gelu", "elu", "softplus", "logsigmoid", "softshrink", "glu"]},
 }

@@ -94,7 +94,7 @@ def promoted_result(inputs: Sequence[Array], shape: Sequence[int], out: Array) -
 
 
 def number_beside(out: Array, number: float) -> Array:
-    """As an input of a call on a GPU, which takes arrays alone. Beside 16-bit tensors it is of float32, as on the CPU."""
+    """As an input of a call on a GPU, which takes arrays alone. Beside 16-bit tensors it is of float32."""
     return out.new_full((), number, dtype=sys.modules["torch"].float32 if out.itemsize == 2 else None)
 
 
