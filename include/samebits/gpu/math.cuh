@@ -36,14 +36,11 @@ void apply_to_tensors(const char* call, const gpu::context& ctx, const tensor_vi
   const tensor_input<E> sources[] = {tensor_source_of<E>(inputs)...};
   queue q = gpu_access::queue(call, ctx);
   tensor_argument(call, "y", y).require_apart();
-  const char* const* name = Operation::inputs;
-  for (const bool is_number : {std::is_arithmetic_v<Inputs>...}) {
-    const tensor_view<const E>& input = sources[name - Operation::inputs].view;
-    if (!is_number) {
-      check_broadcast(call, name, "y", y, input);
-      q.require_on_device(*name, input);
-    }
-    ++name;
+  constexpr bool is_number[] = {std::is_arithmetic_v<Inputs>...};
+  for (std::size_t i = 0; i < sizeof...(Inputs); ++i) {
+    if (is_number[i]) continue;
+    check_broadcast(call, Operation::inputs + i, "y", y, sources[i].view);
+    q.require_on_device(Operation::inputs[i], sources[i].view);
   }
   q.require_on_device("y", y);
   map_tensors<Operation>(q, y, sources, std::index_sequence_for<Inputs...>());

@@ -45,7 +45,8 @@ class queue {
   void require_on_device(const Argument& checked) const {
     const auto& place = checked.place();
     if (place.empty()) return;
-    for (const std::uintptr_t address : {place.low, place.high - 1}) {
+    const std::uintptr_t ends[] = {place.low, place.high - 1};
+    for (const std::uintptr_t address : ends) {
       // NOLINTNEXTLINE(performance-no-int-to-ptr): it is only asked about.
       const memory_kind found = kind_of(reinterpret_cast<const void*>(address));
       if (found.type == cudaMemoryTypeDevice && found.device != state_.device)

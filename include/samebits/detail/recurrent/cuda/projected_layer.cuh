@@ -106,7 +106,8 @@ class projected_layers {
     const matrix_view<T> projected = pass.exchange.step(0);
     const auto& w = pass.weights;
     product<T> inputs = linear_product<T>(pass.input.step(0), w.weight_ih, w.bias_ih, planes.step(0));
-    inputs.batch = {.inner = pass.input.steps(), .inner_step = {pass.input.time_step(), 0, 0, planes.time_step()}};
+    inputs.batch.inner = pass.input.steps();
+    inputs.batch.inner_step = {pass.input.time_step(), 0, 0, planes.time_step()};
     multiply(queue_, inputs, blocked);
     for (index_t step = 0; step < pass.input.steps(); ++step) {
       const index_t time = pass.time_of(step);
