@@ -26,8 +26,8 @@ struct norm_values {
 
 struct convolution_sizes {
   /// A transposed one gets `more` positions than its least.
-  convolution_sizes(const shape& of_x, const shape& of_weight, const sb::convolution_options& given, index_t more = 0)
-      : x(of_x), weight(of_weight), options(given) {
+  convolution_sizes(shape of_x, shape of_weight, const sb::convolution_options& given, index_t more = 0)
+      : x(std::move(of_x)), weight(std::move(of_weight)), options(given) {
     const float unread = 0;
     const sb::tensor_view<const float> sizes(&unread, weight, shape(weight.size()));
     for (std::size_t i = 0; i < x.size(); ++i)
@@ -63,6 +63,10 @@ struct convolution_sizes {
   sb::convolution_options options;
 };
 
+template <class T, class On>
+using ending_for =
+    std::conditional_t<std::same_as<On, in_place>, sb::convolution_ending<T>, sb::gpu::convolution_ending<T>>;
+
 /// From views and then packed, with each part of an ending now and then.
 template <class W, class On>
 auto convolved(On& on, random& rng, const convolution_sizes& s) {
@@ -79,7 +83,7 @@ auto convolved(On& on, random& rng, const convolution_sizes& s) {
       : convolution_forward(on.ctx, on(x.view()), on(weight.view()), on(bias), on(y.view()), s.options);
   found.keep(y);
 
-  std::conditional_t<std::same_as<On, in_place>, sb::convolution_ending<T>, sb::gpu::convolution_ending<T>> ending;
+  ending_for<T, On> ending;
   if (rng.one_in(2)) ending.norm = norm.viewed(on);
   if (rng.one_in(2)) ending.activation = sb::activation::relu;
   if (rng.one_in(3)) ending.activation = sb::activation::hardswish;
@@ -103,6 +107,22 @@ TEMPLATE_TEST_CASE("convolutions have the CPU's bits", "", float, double, sb::bf
   require_for({{1, 60, 3, 3}, {4, 30, 3, 3}, {.padding = 1, .groups = 2}}, 3);
   require_for({{2, 0, 4}, {3, 0, 3}, {.padding = 1}}, 3);
   require_for({{2, 3, 6, 5}, {5, 3, 3, 3}, {.padding = 1}}, 3, 4096);
+}
+
+TEST_CASE("a convolution's activation reaches an output whose five axes do not merge") {
+  require_cpu_bits(3, [](auto& on, random& rng) {
+    const auto x = any_tensor<float>(rng, {2, 3, 3, 2, 3});
+    const auto weight = any_tensor<float>(rng, {3, 3, 1, 1, 1});
+    const auto whole = any_tensor<float>(rng, {2, 4, 4, 3, 4});
+    auto y = on(whole.view());
+    for (int axis = 1; axis < 5; ++axis) y = y.slice(axis, 1, y.size(axis) - 1);
+    ending_for<float, std::remove_cvref_t<decltype(on)>> ending;
+    ending.activation = sb::activation::hardswish;
+    layer_for<sb::convolution<float>, sb::gpu::convolution<float>>(
+        on, on(weight.view()), sb::vector_view<float>(), sb::convolution_options(), ending)(on.ctx, on(x.view()), y);
+    on.fetch();
+    return whole.result();
+  });
 }
 
 TEMPLATE_TEST_CASE("pooling has the CPU's bits", "", float, double) {

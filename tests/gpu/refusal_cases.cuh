@@ -43,6 +43,10 @@ TEST_CASE("bad input to the calls on tensors is refused by name, and nothing is 
   CHECK_REFUSED(gpu::scatter_add(ctx, x, 1, named.slice(3, 3), y),
                 "indices[1] is -1, but must be at least 0 and below 3");
   CHECK_REFUSED(gpu::scatter_add(ctx, x, 0, sb::strided(named.data() + 5, 2, -2), y), "indices[0] is 2");
+  const index_t too_many = (index_t{1} << 30) + 1;
+  CHECK_REFUSED(
+      gpu::scatter_add(ctx, sb::strided(device, too_many, 0), 0, sb::strided(named.data(), too_many, 0), three),
+      "a GPU takes at most 2^30");
   require_cuda(cudaGraphExecDestroy(captured(
       [&] { CHECK_REFUSED(gpu::scatter_add(ctx, x, 0, named.slice(0, 2), y), "cannot be captured in a graph"); })));
 

@@ -27,7 +27,7 @@ inline cudaStream_t stream() {
 }
 
 template <class Queue>
-cudaGraphExec_t captured(Queue queue) {
+cudaGraphExec_t captured(const Queue& queue) {
   cudaGraph_t graph = nullptr;
   cudaGraphExec_t executable = nullptr;
   require_cuda(cudaStreamBeginCapture(stream(), cudaStreamCaptureModeGlobal));

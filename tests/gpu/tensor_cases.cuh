@@ -58,8 +58,8 @@ TEMPLATE_TEST_CASE("elementwise calls broadcast tensors of any axes and types", 
 
 TEST_CASE("every 16-bit value is widened and narrowed as on the CPU") {
   require_cpu_bits(3, [](auto& on, random& rng) {
-    std::vector<sb::float16> halves;
-    for (std::uint64_t pattern = 0; pattern < 0x10000; ++pattern) halves.push_back(from_bits<sb::float16>(pattern));
+    std::vector<sb::float16> halves(0x10000);
+    for (std::size_t pattern = 0; pattern < halves.size(); ++pattern) halves[pattern] = from_bits<sb::float16>(pattern);
     const placed_tensor x(rng, halves, {16, 64, 64});
     const placed_tensor<float> wide(rng, {16, 64, 64});
     const placed_tensor<sb::bfloat16> other(rng, {16, 64, 64});

@@ -130,15 +130,16 @@ struct scores_kernel : warp_dots<T> {
                              const matrix_view<const any_stored<T>>& keys) const {
     // Lane r finds line r for all.
     const auto own = all.line_at(first_line + least(lane_index(), lines - 1));
-    const T* const own_query =
-        lane_index() < lines && keys.cols() > 0 ? &all.q(own.query, own.row, own.head * keys.cols()) : nullptr;
-    const T* queries[dots::rows];
+    const auto& q = all.q;
+    const index_t own_offset =
+        own.query * q.time_step() + own.row * q.row_step() + own.head * keys.cols() * q.col_step();
+    index_t offsets[dots::rows];
     SAMEBITS_UNROLL
-    for (int r = 0; r < dots::rows; ++r) queries[r] = value_of_lane(own_query, r);
+    for (int r = 0; r < dots::rows; ++r) offsets[r] = value_of_lane(own_offset, r);
     V sums[dots::rows] = {};
     for (index_t k = 0; k < keys.cols(); k += blocked_order::depth) {
       V p[dots::rows] = {};
-      dots::step(p, keys, [&](int r) { return queries[r]; }, all.q.col_step(), k);
+      dots::step(p, keys, [&](int r) { return r < lines ? q.data() + offsets[r] : nullptr; }, q.col_step(), k);
       SAMEBITS_UNROLL
       for (int r = 0; r < dots::rows; ++r) sums[r] = finish(blocked_order::join(sums[r], p[r]));
     }

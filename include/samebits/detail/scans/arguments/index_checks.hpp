@@ -139,7 +139,7 @@ void require_in_range(const char* call, const axis_indices<Integer>& indices, co
 template <class T, class Indices>
 auto check_indexed(const char* call, const named_tensor<T>& entries, index_t axis, Indices& given,
                    const named_tensor<T>& places, written output) {
-  const auto indices = check_indexed_shapes(call, entries, axis, given, places, output);
+  auto indices = check_indexed_shapes(call, entries, axis, given, places, output);
   require_in_range(call, indices, places);
   return indices;
 }
