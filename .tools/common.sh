@@ -115,7 +115,8 @@ need_bench_libraries() {
   need_debian 'libbenchmark-dev=<benchmark/benchmark.h>' 'libcli11-dev=<CLI/CLI.hpp>' 'nlohmann-json3-dev=<nlohmann/json.hpp>'
   # Debian's are too old. The report names any peer that is missing.
   need_conda peers openblas 'onednn=*=omp*' eigen sleef || need_debian 'libeigen3-dev=<eigen3/Eigen/Core>'
-  need_conda xsmm libxsmm || true
+  # The build of version 2 needs a newer C library than Debian 12's.
+  need_conda xsmm 'libxsmm<2' || true
 }
 
 # configure NAME CMAKE_ARGUMENT... sets up $build_root/NAME.

@@ -88,7 +88,8 @@ find_path(libxsmm_headers libxsmm.h PATHS ${SAMEBITS_LIBXSMM}/include PATH_SUFFI
 if(libxsmm_headers)
   add_part(peer_libxsmm peers/libxsmm.cpp)
   target_include_directories(peer_libxsmm SYSTEM PRIVATE ${libxsmm_headers})
-  target_link_libraries(peer_libxsmm PUBLIC ${SAMEBITS_LIBXSMM}/lib/libxsmm.so)
+  # The shared library would bring a BLAS of its own.
+  target_link_libraries(peer_libxsmm PUBLIC ${SAMEBITS_LIBXSMM}/lib/libxsmm.a ${SAMEBITS_LIBXSMM}/lib/libxsmmnoblas.a)
 endif()
 
 find_path(SAMEBITS_EIGEN Eigen/Core HINTS ${SAMEBITS_PEERS}/include PATH_SUFFIXES eigen3 NO_CACHE)

@@ -1,9 +1,16 @@
 // libxsmm, which generates the code of a small product for its exact sizes while the program runs.
-#include <libxsmm.h>
+#include <sched.h>
 
 #include <stdexcept>
 
 #include "library.hpp"
+
+// Last, since its macros break the standard library's headers.
+#include <libxsmm.h>
+
+/// The static library calls it under a name that glibc has dropped.
+int yield_for_libxsmm() __asm__("pthread_yield");
+int yield_for_libxsmm() { return sched_yield(); }
 
 namespace bench {
 namespace {
@@ -11,18 +18,12 @@ namespace {
 /// It is column-major, so it computes the transpose.
 template <class T>
 task product(gemm_problem<T>& p) {
-  const libxsmm_datatype type = sizeof(T) == 4 ? LIBXSMM_DATATYPE_F32 : LIBXSMM_DATATYPE_F64;
   const auto m = static_cast<libxsmm_blasint>(p.m);
   const auto n = static_cast<libxsmm_blasint>(p.n);
   const auto k = static_cast<libxsmm_blasint>(p.k);
-  const libxsmm_gemmfunction kernel = libxsmm_dispatch_gemm(
-      libxsmm_create_gemm_shape(n, m, k, n, k, n, type, type, type, type), LIBXSMM_GEMM_FLAG_BETA_0, 0);
-  if (kernel == nullptr) throw std::runtime_error("libxsmm has no kernel for this CPU");
-  libxsmm_gemm_param arrays = {};
-  arrays.a.primary = p.b.data();
-  arrays.b.primary = p.a.data();
-  arrays.c.primary = p.out.data();
-  return [kernel, arrays] { kernel(&arrays); };
+  const libxsmm_mmfunction<T> kernel(LIBXSMM_GEMM_FLAG_NONE, n, m, k, T{1}, T{0}, LIBXSMM_PREFETCH_NONE);
+  if (!kernel) throw std::runtime_error("libxsmm has no kernel for this CPU");
+  return [kernel, &p] { kernel(p.b.data(), p.a.data(), p.out.data()); };
 }
 
 const bool added =
