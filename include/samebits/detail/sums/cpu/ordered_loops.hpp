@@ -102,20 +102,41 @@ struct ordered_loops {
     return fold(lanes);
   }
 
-  /// A whole block that starts `head` terms before an aligned vector, and has a vector's worth of terms before it.
-  /// The fold gives the same for any rotation of the lanes, so lane 0 may take the first aligned term.
+  /// The terms before the first aligned vector, or 0 if the loads need no aligning. One that crosses cache lines takes
+  /// twice as long.
+  template <class First, class... In>
+  SAMEBITS_INLINE static index_t head_of([[maybe_unused]] First first, In... /*others*/) {
+    if constexpr (rotates && std::is_pointer_v<First>)
+      return static_cast<index_t>(-reinterpret_cast<std::uintptr_t>(first) % sizeof(V) / sizeof(T));
+    return 0;
+  }
+
+  /// The same as `block_value`. The fold gives the same for any rotation of the lanes, so lane 0 may take the first
+  /// aligned term. Unless the block `is_first`, a vector's worth of terms lies before it.
   template <class... In>
-  SAMEBITS_INLINE static partial rotated_block_value(index_t head, const In*... in) {
-    static constexpr T steps[] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
-    const auto is_earlier = less(V::load(steps), V::load_broadcast(steps + (V::width - head)));
-    partial lanes[vectors];
-    SAMEBITS_UNROLL
-    for (int v = 0; v < vectors; ++v) lanes[v] = zero_partial<V, parts>();
-    partial& last = lanes[vectors - 1];
-    last = order::template add<false>(last, V::select(is_earlier, V::zero(), V::load(in + head - V::width))...);
-    add_pass<false, false>(lanes, sum_block - V::width, (in + head)...);
-    last = order::template add<false>(last, V::load_first(in + head + sum_block - V::width, V::width - head)...);
-    return fold(lanes);
+  SAMEBITS_INLINE static partial aligned_block_value(index_t head, bool is_first, index_t count, In... in) {
+    if constexpr (rotates && (std::is_pointer_v<In> && ...)) {
+      if (head > 0 && count > head) {
+        static constexpr T steps[] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
+        const auto at_top = [&](const T* from) SAMEBITS_INLINE_LAMBDA {
+          T copy[2 * V::width];
+          if (is_first) {
+            V::zero().store(copy);
+            V::load(from).store(copy + V::width);
+            from = copy + V::width;
+          }
+          return V::select(less(V::load(steps), V::load_broadcast(steps + (V::width - head))), V::zero(),
+                           V::load(from + head - V::width));
+        };
+        partial lanes[vectors];
+        SAMEBITS_UNROLL
+        for (int v = 0; v < vectors; ++v) lanes[v] = zero_partial<V, parts>();
+        lanes[vectors - 1] = order::template add<false>(lanes[vectors - 1], at_top(in)...);
+        add_pass<false, false>(lanes, count - head, (in + head)...);
+        return fold(lanes);
+      }
+    }
+    return block_value<false>(count, in...);
   }
 
   SAMEBITS_INLINE static partial join_waiting(const state_type& state, int level, partial value) {
@@ -141,16 +162,14 @@ struct ordered_loops {
 
   template <bool Prefetch, class... In>
   static void add_whole_blocks(state_type& state, index_t blocks, In... in) {
+    [[maybe_unused]] const index_t head = head_of(in...);
     for (index_t b = 0; b < blocks; ++b, state.count += sum_block) {
-      if constexpr (rotates && !Prefetch && (std::is_pointer_v<In> && ...)) {
-        // A load that crosses cache lines takes twice as long.
-        const std::uintptr_t addresses[] = {reinterpret_cast<std::uintptr_t>(in)...};
-        if (const auto head = static_cast<index_t>(-addresses[0] % sizeof(V) / sizeof(T)); head > 0 && b > 0) {
-          push_block(state, state.count / sum_block, rotated_block_value(head, (in + b * sum_block)...));
-          continue;
-        }
+      if constexpr (Prefetch) {
+        push_block(state, state.count / sum_block, block_value<true>(sum_block, (in + b * sum_block)...));
+      } else {
+        push_block(state, state.count / sum_block,
+                   aligned_block_value(head, b == 0, sum_block, (in + b * sum_block)...));
       }
-      push_block(state, state.count / sum_block, block_value<Prefetch>(sum_block, (in + b * sum_block)...));
     }
   }
 
@@ -169,7 +188,8 @@ struct ordered_loops {
     state.count = 0;
     const index_t blocks = (count - 1) / sum_block;
     add_blocks(state, blocks, in...);
-    result = root(state, blocks, block_value<false>(count - state.count, (in + state.count)...));
+    result =
+        root(state, blocks, aligned_block_value(head_of(in...), false, count - state.count, (in + state.count)...));
   }
 
   /// Every lane holds the root of the tree.
