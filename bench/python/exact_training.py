@@ -5,6 +5,7 @@ import copy
 import re
 import subprocess
 import sys
+import tempfile
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -75,7 +76,8 @@ def print_memory(name: str, side: str) -> None:
     seconds(step_of(work, side), 3)
     peak = int(re.findall(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[0]) << 10
     weights, held = sum(each.numel() for each in model.parameters()), sbt.accumulator_bytes(model)
-    dist.init_process_group("gloo", store=dist.HashStore(), rank=0, world_size=1)
+    folder = tempfile.TemporaryDirectory()
+    dist.init_process_group("gloo", init_method=(Path(folder.name) / "ranks").as_uri(), rank=0, world_size=1)
     shared = DistributedDataParallel(model)
     shared.register_comm_hook(None, sbt.all_reduce_hook)
     with mock.patch.object(dist, "all_reduce", wraps=dist.all_reduce) as all_reduce:
@@ -96,7 +98,7 @@ def race(name: str) -> None:
     steps = [step_of((copy.deepcopy(model), loss, optimizer, settings), side) for side in memory]
     for step in steps:
         seconds(step, 2)
-    times = medians([lambda step=step: seconds(step) for step in steps], TURNS)  # type: ignore[misc]
+    times = medians([lambda step=step: seconds(step) for step in steps], TURNS)
     for (side, (peak, held, sent)), time, target in zip(memory.items(), times, (1, 3, 1.3), strict=True):
         cells = [
             f"{1e3 * time:.0f} ms" if side == "plain" else beside(time / times[0], target),

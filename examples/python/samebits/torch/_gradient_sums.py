@@ -96,7 +96,7 @@ def _step_by_step(x: Tensor, rows: _batch.NamedRows) -> Tensor:
             f"{tuple(x.shape)}: leave out group"
         )
     if x.dim() == 2 and is_time_major:
-        return x.unflatten(0, (x.shape[0] // count, count))
+        return x.reshape(x.shape[0] // count, count, x.shape[1])
     return x.movedim(axis, 0).reshape(count, math.prod(x.shape[:-1]) // count, x.shape[-1]).transpose(0, 1)
 
 
