@@ -25,7 +25,7 @@ class product_estimate {
         depth_(least(depth, block)),
         step_(line_step_for(depth_)),
         sum_step_(line_step_for(least(cols, side))),
-        block_cols_(columns_at_once(threads.sizes(), least(cols, side))) {
+        block_cols_(columns_at_once(threads.sizes(), least(greatest(cols, 1), side))) {
     lay_out(pieces, least(rows, side));
   }
 
@@ -102,7 +102,8 @@ class product_estimate {
   static constexpr int unusable = INT32_MAX;
 
   index_t columns_at_once(const block_sizes& sizes, index_t cols) const {
-    const index_t fitting = greatest(sizes.block_of_b_bytes * 4 / 3 / (parts * depth_ * size_of<double>), 1);
+    const index_t fitting =
+        greatest(sizes.block_of_b_bytes * 4 / 3 / (parts * greatest(depth_, 1) * size_of<double>), 1);
     return round_up(divide_up(cols, divide_up(cols, fitting)), tile_columns<double>);
   }
 
