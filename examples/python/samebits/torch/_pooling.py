@@ -2,15 +2,17 @@
 
 from typing import Any
 
+import torch
 from torch import Tensor
 
 from .. import _core
 from .._windows import PerAxis, per_axis
-from ._autograd import is_tracked
+from ._autograd import is_tracked, record
 from ._dtypes import FLOATS
 from ._handlers import covers
 from ._kernels import context
 from ._layouts import image_for
+from ._policy import current
 
 
 def window_of(
@@ -49,7 +51,17 @@ def max_pool2d(
     ceil_mode: bool = False,
     return_indices: bool = False,
 ) -> Any:
-    """Without a gradient it needs no indices, which take PyTorch most of the time."""
-    if return_indices or input.dtype not in FLOATS or not input.is_cpu or is_tracked(input):
+    """It needs no indices, which take PyTorch most of the time."""
+    if return_indices or input.dtype not in FLOATS or not input.is_cpu or (is_tracked(input) and current.block is None):
         return NotImplemented
-    return pool(input, False, window_of(2, kernel_size, stride, padding, dilation, ceil_mode, False))
+    window = window_of(2, kernel_size, stride, padding, dilation, ceil_mode, False)
+
+    def rule(g: Tensor, x: Tensor) -> tuple[Tensor]:
+        dx = image_for(x.shape, x)
+        _core.pool_backward(context(), with_samples(x, 2), with_samples(g, 2), False, window, with_samples(dx, 2))
+        return (dx,)
+
+    def plain(x: Tensor) -> Tensor:
+        return torch.max_pool2d(x, window[0], window[1], window[2], window[4], ceil_mode)
+
+    return record(pool(input, False, window), (input,), rule, plain, (input,))
