@@ -117,7 +117,9 @@ class product_estimate {
     b_high_ = pieces.take<double>(depth_ * block_cols_);
     b_low_ = splits ? pieces.take<double>(depth_ * block_cols_) : b_high_;
     b_tops_ = pieces.take<int>(sum_step_);
-    for (double** each : {&anchors_, &b_first_, &b_second_}) *each = pieces.take<double>(sum_step_);
+    anchors_ = pieces.take<double>(sum_step_);
+    b_first_ = pieces.take<double>(sum_step_);
+    b_second_ = pieces.take<double>(sum_step_);
     high_ = pieces.take<double>(rows * sum_step_);
     low_ = splits ? pieces.take<double>(rows * sum_step_) : high_;
   }
