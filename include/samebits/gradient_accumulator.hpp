@@ -120,10 +120,11 @@ class gradient_accumulator {
   SAMEBITS_PER_BUILD void merge(const gradient_accumulator& other, integers_view places) {
     const char* const call = "gradient_accumulator::merge";
     if (!is_exact() || !other.is_exact()) detail::refuse(call, "only exact accumulators merge at places");
-    if (this == &other) return merge(gradient_accumulator(other), places);
     detail::require_one_for_each(call, "places", places, other.rows() * other.cols(), "element of the other");
     detail::require_from_zero_to(call, "places", places, rows() * cols() - 1, "the last element");
-    checked_tiles(call).merge(call, std::get<detail::exact_gradient<T>>(other.sums_).tiles(), places);
+    const auto& tiles = std::get<detail::exact_gradient<T>>(other.sums_).tiles();
+    this == &other ? checked_tiles(call).merge(call, detail::limb_tiles<T>(tiles), places)
+                   : checked_tiles(call).merge(call, tiles, places);
   }
 
   /// `out` has the accumulator's shape, or is a range or vector view of as many elements. An ordered accumulator must

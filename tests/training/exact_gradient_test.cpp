@@ -24,8 +24,8 @@ struct factor {
   factor(const factor&) = delete;
 
   std::vector<T> column(index_t j) const {
-    std::vector<T> all;
-    for (index_t k = 0; k < view.rows(); ++k) all.push_back(view(k, j));
+    auto all = test::filled<T>(view.rows());
+    for (index_t k = 0; k < view.rows(); ++k) all.data()[k] = view(k, j);
     return all;
   }
 

@@ -71,7 +71,7 @@ struct implementation<limb_kernels<T>, Target> {
       for (index_t j = 0; j < limb_tile; j += D::width) {
         const D value = D::load(values + j);
         largest = larger(magnitude(value), largest);
-        nans = nans | (value - value);
+        nans = nans | value * D::zero();
       }
       if (D::any(is_nan(nans))) return from_bits<double>(format<double>::nan);
       return across_lanes(largest, [](D a, D b) SAMEBITS_INLINE_LAMBDA { return larger(a, b); });

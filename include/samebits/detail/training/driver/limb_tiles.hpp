@@ -25,7 +25,7 @@ class limb_tiles {
       : tiles_(static_cast<std::size_t>(divide_up(elements, limb_tile))), pool_(count(), limb_grid<T>::limbs) {}
 
   SAMEBITS_PER_BUILD limb_tiles(const limb_tiles& other) : limb_tiles(other.count() * limb_tile) {
-    if (!other.has_lost_terms_) merge("gradient_accumulator", other);
+    if (!other.has_lost_terms_) merge_another("gradient_accumulator", other);
     has_lost_terms_ = other.has_lost_terms_;
     loss_ = other.loss_;
   }
@@ -123,26 +123,13 @@ class limb_tiles {
   SAMEBITS_PER_BUILD void merge(const char* call, const limb_tiles& other) {
     require_whole(call);
     other.require_whole(call);
-    if (this == &other) return merge(call, limb_tiles(other));
-    index_t missing = 0;
-    other.for_each_used([&](index_t number) {
-      if (is_huge(number) || other.is_huge(number)) require_in_range(call, number, &other);
-      for (const limb_plane* plane = other.top_of(number); plane != nullptr; plane = plane->lower)
-        missing += find(number, plane->limb) == nullptr ? 1 : 0;
-    });
-    reserve(call, missing);
-    const kernels& with = kernels_for<kernels>(best_isa());
-    other.for_each_used(0, other.planes(), true, [&](index_t number) {
-      for (const limb_plane* plane = other.top_of(number); plane != nullptr; plane = plane->lower)
-        add_plane(with, number, plane->limb, plane->digits);
-    });
-    finish_adding(call);
+    this == &other ? merge_another(call, limb_tiles(other)) : merge_another(call, other);
   }
 
   /// `other` is not this, and `places` has one for each of its elements.
   SAMEBITS_PER_BUILD void merge(const char* call, const limb_tiles& other, const integers_view& places) {
     other.require_whole(call);
-    const kernels& with = kernels_for<kernels>(best_isa());
+    const auto& with = kernels_for<kernels>(best_isa());
     other.for_each_used([&](index_t number) {
       if (other.find(number, limb_grid<T>::digits - 1) != nullptr)
         refuse(call, "a sum is too near the range of 2^64 terms to be moved");
@@ -272,9 +259,27 @@ class limb_tiles {
     if (plane != nullptr && with.add(plane->digits, digits, is_new)) carry(plane);
   }
 
+  SAMEBITS_PER_BUILD void merge_another(const char* call, const limb_tiles& other) {
+    index_t missing = 0;
+    other.for_each_used([&](index_t number) {
+      if (is_huge(number) || other.is_huge(number)) require_in_range(call, number, &other);
+      for (const limb_plane* plane = other.top_of(number); plane != nullptr; plane = plane->lower)
+        missing += find(number, plane->limb) == nullptr ? 1 : 0;
+    });
+    reserve(call, missing);
+    const auto& with = kernels_for<kernels>(best_isa());
+    other.for_each_used(0, other.planes(), true, [&](index_t number) {
+      for (const limb_plane* plane = other.top_of(number); plane != nullptr; plane = plane->lower)
+        add_plane(with, number, plane->limb, plane->digits);
+    });
+    finish_adding(call);
+  }
+
   SAMEBITS_PER_BUILD void add_digit(index_t element, int limb, std::int64_t digit) {
     limb_plane* const plane = open(element / limb_tile, limb);
-    if (plane != nullptr && is_overfull(plane->digits[element % limb_tile] += digit)) carry(plane);
+    if (plane == nullptr) return;
+    plane->digits[element % limb_tile] += digit;
+    if (is_overfull(plane->digits[element % limb_tile])) carry(plane);
   }
 
   std::vector<tile> tiles_;
