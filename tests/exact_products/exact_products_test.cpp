@@ -96,6 +96,30 @@ TEMPLATE_TEST_CASE("exact gemm settles no tie that a tiny term decides", "[kerne
   }
 }
 
+TEMPLATE_TEST_CASE("exact gemm is right however many of a long sum's leading bits cancel", "[kernels]", float, double) {
+  using T = TestType;
+  constexpr index_t m = 5;
+  constexpr index_t n = std::numeric_limits<T>::digits;
+  test::random rng(40);
+  for (const index_t k : {200, 700}) {
+    operands<T> p(rng, m, n, k);
+    for (auto* values : {&p.a, &p.b_lines}) {
+      for (T& value : *values)
+        value = std::ldexp(static_cast<T>(rng.next() >> 1), -63 - static_cast<int>(rng.next() % 4));
+    }
+    // Column j loses j bits, so some column's results are about as small as the estimate's bound allows.
+    auto c = p.expected(-1, 0, test::filled<T>(m * n));
+    for (index_t i = 0; i < m * n; ++i) c.data()[i] -= std::ldexp(c.data()[i], -static_cast<int>(i % n));
+    const auto expected = p.expected(1, 1, c);
+    for (const sb::context& ctx : test::contexts()) {
+      const test::placed out(rng, c, m, n);
+      sb::gemm(ctx, sb::row_major(p.a.data(), m, k), sb::transposed(sb::row_major(p.b_lines.data(), n, k)),
+               out.matrix(), sb::exact, {.beta = 1});
+      REQUIRE_SAME_BITS(out.result(), expected);
+    }
+  }
+}
+
 TEMPLATE_TEST_CASE("an infinite term decides an exact product, beside factors that overflow or underflow", "[kernels]",
                    float, double) {
   using T = TestType;

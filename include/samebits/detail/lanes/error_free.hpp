@@ -48,6 +48,13 @@ SAMEBITS_HD two_parts<V> two_product(V a, V b) {
   return {product, fused(a, b, negated(product))};
 }
 
+/// a * b + c, for |a * b| <= |c| / 2. The low part is rounded.
+template <class V>
+SAMEBITS_HD two_parts<V> fused_in_two_parts(V a, V b, V c) {
+  const V high = fused(a, b, c);
+  return {high, fused(a, b, c - high)};
+}
+
 /// 1.5 * 2^(unit + 52). While a sum stays within a third of this, adding to it rounds to a multiple of 2^unit.
 SAMEBITS_HD double anchor_for_unit(int unit) {
   return from_bits<double>(to_bits(power_of_two<double>(unit + 52)) | std::uint64_t{1} << 51);

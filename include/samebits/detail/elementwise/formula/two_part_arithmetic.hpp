@@ -23,13 +23,6 @@ SAMEBITS_HD two_parts<V> two_part_sum(two_parts<V> a, two_parts<V> b) {
   return {sum.high, (sum.low + a.low) + b.low};
 }
 
-/// a * b + c, for |a * b| <= |c| / 2. The low part is rounded.
-template <class V>
-SAMEBITS_HD two_parts<V> fused_in_two_parts(V a, V b, V c) {
-  const V high = fused(a, b, c);
-  return {high, fused(a, b, c - high)};
-}
-
 template <class V>
 SAMEBITS_HD two_parts<V> two_part_product(two_parts<V> a, V b) {
   const two_parts<V> product = two_product(a.high, b);

@@ -15,39 +15,52 @@ struct line_gauge {
   double squares;
 };
 
-/// Sums of the squares of two pieces of a line, which the bound on an element's error takes.
-struct line_squares {
-  double first;
-  double second;
-};
-
 /// One block of k of a packed panel of B, with an entry for each of its columns in the other arrays.
 template <class T>
 struct estimated_panel {
   const T* values;
   index_t depth;
-  /// For doubles: see anchor_for_unit.
-  const double* anchors;
-  /// Packed panels of doubles: the values, or the nearest multiples of their units, and then the rests.
-  double* high;
-  double* low;
-  /// Sums of squares that it adds to: of floats; or of the rests and of the multiples.
-  double* first;
-  double* second;
+  /// Takes the values, as packed panels of doubles.
+  double* wide;
+  /// Takes the norms within this block.
+  double* norms;
+  /// The two parts of a `line_gauge`, which it adds to.
+  double* largest;
+  double* squares;
 };
 
-/// One row of a tile of C. Each element's dot product is within `bound` of `high + low`, where
-/// `bound = a_first * b_first[j] + a_second * b_second[j]`.
+/// The terms of a sum in two doubles are added to an anchor, which is this many times the product of its lines' norms.
+inline constexpr int anchor_over_norms = 4;
+
+/// One block of k of a product of doubles. Each element is summed in two parts.
+struct two_part_block {
+  index_t rows;
+  /// A multiple of the padding.
+  index_t cols;
+  index_t depth;
+  const double* a;
+  index_t a_step;
+  /// Packed panels.
+  const double* b;
+  /// Those of each line, within this block.
+  const double* a_norms;
+  const double* b_norms;
+  double* high;
+  double* low;
+  index_t sum_step;
+  /// Whether to add to `high` and `low`.
+  bool goes_on;
+};
+
+/// One row of a tile of C. Each element's dot product is within `a_bound * b_norms[j]` of `high + low`.
 template <class T>
 struct estimated_row {
   index_t cols;
   const double* high;
   /// Not read for floats.
   const double* low;
-  double a_first;
-  double a_second;
-  const double* b_first;
-  const double* b_second;
+  double a_bound;
+  const double* b_norms;
   T alpha;
   T beta;
   /// In: the starting values, zeros if there are none. Out: the results, or NaN where they are not settled.
@@ -58,15 +71,13 @@ template <class T>
 struct exact_product_kernels {
   /// `bottom` is the lowest bit that the smallest value could have.
   bit_range (*measure)(const T* x, index_t count);
-  /// For doubles. Each adds to what it is given.
-  void (*gauge)(const T* x, index_t count, line_gauge& found);
-  void (*gauge_panel)(const T* values, index_t depth, double* largest, double* squares);
-  /// A row of A as doubles in `high`. Doubles are split instead, into the nearest multiple of 2^unit and the rest. It
-  /// adds the squares of the values, and then those of the rests.
-  void (*prepare)(const T* x, index_t count, int unit, double* high, double* low, line_squares& squares);
+  /// Copies a piece of a row of A to `wide`, adds it to the gauge, and returns its norm. Floats leave `largest` alone.
+  double (*prepare)(const T* x, index_t count, double* wide, line_gauge& found);
   void (*prepare_panel)(const estimated_panel<T>& panel);
-  /// scale * (sqrt(squares) + floor).
-  double (*norm_bound)(double squares, double scale, double floor);
+  /// Null for floats.
+  void (*multiply_in_two_parts)(const two_part_block& block);
+  /// scale * sqrt(squares).
+  double (*scaled_norm)(double squares, double scale);
   /// Returns whether it has settled them all.
   bool (*settle)(const estimated_row<T>& row);
   /// Each value's `unit_or_special`.
@@ -75,7 +86,8 @@ struct exact_product_kernels {
   /// finite number. `alpha` is finite, and so the size of a finite sum does not matter. If all are finite, `sums` may
   /// be null.
   void (*settle_special)(const double* sums, index_t count, T alpha, T beta, T* values);
-  /// Slice `s` holds multiples of 2^(top - (s + 1) bits), at `slices + s * slice_step`. They must leave no rest.
+  /// Slice `s` holds multiples of 2^(top - bits - s (bits + 1)), at `slices + s * slice_step`. None is more than 2^bits
+  /// times that, since each slice is rounded to the nearest. They must leave no rest.
   void (*slice)(const T* x, index_t count, int top, int bits, int slice_count, double* slices, index_t slice_step);
 };
 

@@ -32,6 +32,8 @@ class unrounded_product {
       const index_t depth = least(tuning::redo_depth, a.cols() - k);
       load(a_, a.slice_cols(k, depth));
       load(b_, b.slice_cols(k, depth));
+      measure(a_);
+      measure(b_);
       const index_t finite_count = wanted_count - add_specials(sums, wanted);
       const bool sliced = slice_if_cheaper(depth, finite_count);
       const bool carries = k > 0 && k % (additions_between_carries / 64) == 0;
@@ -53,8 +55,8 @@ class unrounded_product {
   template <class ForEach, class Visit>
   void visit_sums(const matrix_view<const T>& a, const matrix_view<const T>& b, bool has_same_b, index_t wanted_count,
                   ForEach for_each_wanted, Visit visit) {
-    a_.lines = adjacent_lines(target_, a, a_.copy, step_);
-    if (!has_same_b) b_.lines = adjacent_lines(target_, b, b_.copy, step_);
+    load(a_, a);
+    if (!has_same_b) load(b_, b);
     const bool may_slice = least_products * a.rows() * b.rows() < products_per_dot * wanted_count;
     if (may_slice) {
       measure(a_);
@@ -83,6 +85,10 @@ class unrounded_product {
     bool has_special;
     int bits;
     int slice_count;
+    /// So that lines which serve several tiles are prepared once. `slices` are cut to so many bits, or 0 for not at
+    /// all.
+    bool is_measured;
+    int cut_bits;
 
     /// Its slices' products neither overflow nor underflow, and there need not be too many.
     bool can_slice(index_t i) const {
@@ -104,10 +110,13 @@ class unrounded_product {
 
   void load(operand& o, const matrix_view<const T>& lines) {
     o.lines = adjacent_lines(target_, lines, o.copy, step_);
-    measure(o);
+    o.is_measured = false;
+    o.cut_bits = 0;
   }
 
   void measure(operand& o) {
+    if (o.is_measured) return;
+    o.is_measured = true;
     o.span = 1;
     o.has_special = false;
     for (index_t i = 0; i < o.lines.rows(); ++i) {
@@ -142,11 +151,11 @@ class unrounded_product {
     const int shared_bits = 53 - bits_to_count(depth);
     index_t fewest = INT32_MAX;
     for (int count = 1; count <= tuning::most_slices; ++count) {
-      const auto bits = static_cast<int>(divide_up(a_.span, count));
+      const auto bits = static_cast<int>(greatest(divide_up(a_.span + 1, count) - 1, 1));
       // A slice is cut with an anchor, which leaves it 50 bits at most.
       const auto other_bits = static_cast<int>(least(shared_bits - bits, 50));
       if (bits > 50 || other_bits < 1) continue;
-      const index_t other_count = divide_up(b_.span, other_bits);
+      const index_t other_count = divide_up(b_.span + 1, other_bits + 1);
       if (other_count > tuning::most_slices || count * other_count >= fewest) continue;
       fewest = count * other_count;
       a_.bits = bits;
@@ -158,8 +167,8 @@ class unrounded_product {
   }
 
   /// The slices of a line are rows next to each other.
-  matrix_view<const double> cut(const operand& o, index_t depth) const {
-    for (index_t i = 0; i < o.lines.rows(); ++i) {
+  matrix_view<const double> cut(operand& o, index_t depth) const {
+    for (index_t i = 0; o.cut_bits != o.bits && i < o.lines.rows(); ++i) {
       double* const slices = o.slices + i * o.slice_count * step_;
       if (o.can_slice(i)) {
         kernels_.slice(&o.lines(i, 0), depth, o.ranges[i].top, o.bits, o.slice_count, slices, step_);
@@ -167,6 +176,7 @@ class unrounded_product {
         __builtin_memset(slices, 0, static_cast<std::size_t>(o.slice_count * step_) * sizeof(double));
       }
     }
+    o.cut_bits = o.bits;
     return strided(o.slices, o.lines.rows() * o.slice_count, depth, step_, 1);
   }
 
