@@ -34,11 +34,11 @@ TEMPLATE_TEST_CASE("small products and their plans equal the reference in any fl
                    double) {
   using T = TestType;
   test::random rng(3);
-  for (index_t n = 1; n <= 129; n += n < 36 ? 1 : rng.between(1, 9)) {
-    const bool peels = n > 64 && n % 2 == 0;
-    const index_t m = peels ? 65 : rng.between(1, 21);
-    const index_t cols = peels ? n / 16 * 16 + rng.between(1, 4) - 32 : n;
-    const index_t k = peels ? 67 : rng.between(1, 20);
+  for (index_t n = 1; n <= 260; n += n < 36 ? 1 : rng.between(1, 9)) {
+    const bool has_edge = n > 16 && n % 2 == 0;
+    const index_t m = has_edge ? rng.between(9, 45) : n > 230 ? n : rng.between(1, 21);
+    const index_t cols = has_edge ? n / 8 * 8 + rng.between(1, 4) : n > 230 ? 19 : n;
+    const index_t k = n > 230 && !has_edge ? 256 : rng.between(1, 20);
     const index_t gap = rng.between(0, 2);
     const auto a = rng.values<T>(m * k, 0, n % 3 == 0 ? 3 : 0);
     const auto b = rng.values<T>(k * cols, n % 7 == 0 ? std::numeric_limits<T>::min_exponent : 0);

@@ -9,7 +9,7 @@ namespace test {
 const std::vector<samebits::context>& contexts();
 
 /// Every block as small as it can be, and any work worth a thread.
-inline constexpr samebits::detail::block_sizes tiny_blocks = {1, 1, 1, 1};
+inline constexpr samebits::detail::block_sizes tiny_blocks = {1, 1, 1, 1, 1};
 /// Nothing is ever packed or cut for the cache.
 inline constexpr samebits::detail::block_sizes huge_blocks = {1LL << 40, 1LL << 40, 1LL << 40, 1};
 

@@ -17,6 +17,8 @@ struct block_sizes {
   index_t recurrent_chunk_bytes;
   /// The least work that is worth a thread, in multiply-adds of a large product: some tens of microseconds.
   index_t share_of_work;
+  /// A matrix of this size comes from memory.
+  index_t far_bytes = index_t{24} << 20;
 };
 
 }  // namespace samebits::detail
@@ -129,8 +131,8 @@ inline constexpr index_t shared_row_unit = 6;
 inline constexpr index_t rows_like_packing = 40;
 /// Up to this many rows, a product with a small B goes straight to the tiles.
 inline constexpr index_t small_product_rows = 128;
-/// With no side longer than this power of two, plain matrices take the shortest way.
-inline constexpr index_t near_side = 128;
+/// With no side longer than this power of two, or with threads than half of it, plain matrices take the shortest way.
+inline constexpr index_t near_side = 256;
 /// Rows of A that are copied at once (MC), when their elements are not adjacent.
 inline constexpr index_t copied_rows = 48;
 /// With at most this many columns, the vectors run down the rows.

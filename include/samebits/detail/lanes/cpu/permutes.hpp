@@ -45,6 +45,13 @@ SAMEBITS_INLINE V interleaved(V a, V b) {
   return shuffled_lanes<source>(a, b, std::make_integer_sequence<int, V::width>());
 }
 
+/// Each 16 bytes are filled with their own lane number `Lane`.
+template <int Lane, class V>
+SAMEBITS_INLINE V repeated_in_pieces(V a) {
+  using source = decltype([](int lane) { return lane - lane % V::columns_at_once + Lane; });
+  return shuffled_lanes<source>(a, a, std::make_integer_sequence<int, V::width>());
+}
+
 /// Whether `looked_up` takes `V`.
 template <class V>
 concept looks_up_floats = requires { typename V::reg; } && sizeof(V) == 64 && V::width == 16;

@@ -35,7 +35,8 @@ bool multiply_few_rows(const team& threads, mixed_product<Any> p) {
   with_16_bit_grid(p.b, [&]<class H>(const grid<const H>& b) {
     if (is_narrow) {
       p.transpose();
-      run_narrow<T, thin_widening_kernels<H>>(threads, whole.with_factors(b.flipped(), whole.b), rows.flipped());
+      run_narrow<T, H>(threads, kernels_for<thin_widening_kernels<H>>(threads.target()).multiply_narrow,
+                       whole.with_factors(b.flipped(), whole.b), rows.flipped());
     } else {
       p.whole.a = rows;
       run_streaming<T, thin_widening_kernels<H>>(threads, whole, b);

@@ -47,7 +47,8 @@ void multiply_packed(const team& allowed, const packed_linear<T, H>& layer, cons
     const thread_scratch scratch(layer.inputs * line_bytes);
     T* const weights = static_cast<T*>(scratch.data());
     unpack_weights(allowed.target(), layer, 0, whole.cols, weights, panel_width<T>);
-    return run_narrow<T>(threads, whole, {weights, panel_width<T>, 1});
+    return run_narrow<T, T>(threads, kernels_for<product_kernels<T>>(threads.target()).multiply_narrow, whole,
+                            {weights, panel_width<T>, 1});
   }
   const auto& kernels = kernels_for<widening_product_kernels<H>>(allowed.target());
   const auto widen = kernels_for<conversion_kernels<H>>(allowed.target()).widen;

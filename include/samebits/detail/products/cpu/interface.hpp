@@ -141,6 +141,8 @@ template <class T>
 struct unpacked_product_kernels {
   /// For at most tuning::streamed_rows rows, and rows of B with adjacent elements.
   void (*multiply_streaming)(const block_product<T>& whole, const grid<const T>& b);
+  /// As `multiply_narrow`, for a single column and an A that no cache holds.
+  void (*multiply_far)(const block_product<T>& whole, const grid<const T>& b);
   /// For at most tuning::few_columns rows and columns, and whole blocks. C is not touched.
   void (*sum_blocks)(const block_product<T>& whole, const grid<const T>& b, const block_sums<T>& sums);
   /// Joins the sums in order. A and B are not read.

@@ -6,7 +6,7 @@
 
 namespace samebits::detail::inline SAMEBITS_BUILD {
 
-template <class V, int Cols, class A>
+template <class V, int Cols, class A, bool Far = false>
 class narrow_product {
   using T = typename V::element;
   static constexpr index_t block = blocked_order::depth;
@@ -78,7 +78,7 @@ class narrow_product {
   template <int Spread>
   static void sum_blocks(const block_product<T, A>& part, index_t first, index_t end, const T* const* b, index_t b_step,
                          T* sums) {
-    using tile = narrow_tile<V, Cols, Spread, A>;
+    using tile = narrow_tile<V, Cols, Spread, A, Far && (Spread > 1)>;
     for (index_t i = 0; first < end && i < round_up(part.rows, V::width); i += tile::rows) {
       // Lanes beyond the last row repeat it.
       const A* a[tile::rows];

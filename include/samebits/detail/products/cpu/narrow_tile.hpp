@@ -13,13 +13,16 @@ namespace samebits::detail::inline SAMEBITS_BUILD {
 ///
 /// Adjacent lanes take `Spread` consecutive blocks of one row. Rows that are a page apart share a set of the cache, and
 /// there would be more of them than it has ways.
-template <class V, int Cols, int Spread, class A>
+///
+/// A `Far` tile waits for memory, which is fastest with few streams that each run in order. So it has the rows of a
+/// single group, where that keeps up, and fetches them from end to end.
+template <class V, int Cols, int Spread, class A, bool Far>
 class narrow_tile {
   using T = typename V::element;
-  static constexpr int groups = Cols == 1 ? 2 : 1;
+  static constexpr int groups = Cols == 1 && !(Far && V::width == panel_width<A>) ? 2 : 1;
   using stored = stored_lanes<V, A>;
   /// The vectors that a group reads at once, and the columns of A in them.
-  static constexpr int vectors = static_cast<int>(greatest(V::width / groups, V::columns_at_once));
+  static constexpr int vectors = static_cast<int>(greatest(V::width / (Cols == 1 ? 2 : 1), V::columns_at_once));
   static constexpr int per_vector = stored_per_lane<A>;
   static constexpr int span = vectors * per_vector;
 
@@ -46,7 +49,7 @@ class narrow_tile {
       const index_t here = hidden_sum(first, k);
       // The rows are loaded again each time, which is cheaper than the spills of keeping them.
       a = hidden_sum(a, 0);
-      if (Spread > 1) fetch_ahead(a, first, k, next);
+      if (Spread > 1 && !Far) fetch_ahead(a, first, k, next);
       if (Spread == 1 && next != 0) fetch_next_tile(a, first, k, next);
       V loaded[groups][vectors];
       SAMEBITS_UNROLL
@@ -55,6 +58,7 @@ class narrow_tile {
             [&](int lane) SAMEBITS_INLINE_LAMBDA { return line(a, g * V::width + lane) + here; }, loaded[g]);
       SAMEBITS_UNROLL
       for (int v = 0; v < vectors; ++v) {
+        if constexpr (Far) fetch_in_order(a, first + next + k * Spread, v);
         V values[groups][per_vector];
         SAMEBITS_UNROLL
         for (int g = 0; g < groups; ++g) stored::part(loaded[g][v], values[g]);
@@ -92,6 +96,17 @@ class narrow_tile {
     const A* const* const own = a + static_cast<std::size_t>(k) / span % (rows / share) * share;
     SAMEBITS_UNROLL
     for (int lane = 0; lane < share * Spread; ++lane) prefetch_past(line(own, lane), ahead * size_of<A>);
+  }
+
+  /// One line for each vector of a span. A burst of them would stall.
+  SAMEBITS_INLINE static void fetch_in_order(const A* const* a, index_t ahead, int v) {
+    constexpr int lines = static_cast<int>(greatest(span * Spread / panel_width<A>, 1));
+    constexpr int share = static_cast<int>(divide_up(rows * lines, vectors));
+    SAMEBITS_UNROLL
+    for (int i = 0; i < share; ++i) {
+      if (const int n = v * share + i; n < rows * lines)
+        prefetch_past(a[n / lines], ahead * size_of<A> + n % lines * line_bytes);
+    }
   }
 
   /// Short rows end before the processor has noticed their streams. The next tile is one run, and is fetched in order.

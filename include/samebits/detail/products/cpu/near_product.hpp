@@ -4,6 +4,7 @@
 
 #include "samebits/detail/dispatch/targets.hpp"
 #include "samebits/detail/lanes/cpu/addresses.hpp"
+#include "samebits/detail/products/cpu/edge_tile.hpp"
 #include "samebits/detail/products/cpu/interface.hpp"
 #include "samebits/detail/products/formula/blocked_order.hpp"
 
@@ -19,12 +20,14 @@ class near_tiles {
     if constexpr (Target::tiles.masked) {
       if (p.cols < V::width) return cover<1, true>(p, 0, 0);
     }
-    for (index_t j = 0; j < p.cols;) {
-      const index_t left = divide_up(p.cols - j, V::width);
+    index_t cols = p.cols;
+    if constexpr (has_edge_tile<V>) cols -= edge_tile<V>::columns_of(p);
+    for (index_t j = 0; j < cols;) {
+      const index_t left = divide_up(cols - j, V::width);
       // A last tile of one vector would wait on its loads.
       const index_t vectors = most_vectors == 4 && left == 5 ? 3 : least(left, most_vectors);
       // A ragged last vector takes some columns again, since masks are slow across cache lines.
-      const index_t last = least((vectors - 1) * V::width, p.cols - j - V::width);
+      const index_t last = least((vectors - 1) * V::width, cols - j - V::width);
       if (vectors == 1) cover<1>(p, j, last);
       if (vectors == 2) cover<2>(p, j, last);
       if constexpr (most_vectors == 4) {
@@ -32,6 +35,9 @@ class near_tiles {
         if (vectors == 4) cover<4>(p, j, last);
       }
       j += vectors * V::width;
+    }
+    if constexpr (has_edge_tile<V>) {
+      if (cols < p.cols) edge_tile<V>::cover(p);
     }
   }
 

@@ -112,6 +112,7 @@ struct implementation<unpacked_product_kernels<T>, Target> {
                                                 : Target::tiles.masked      ? 1
                                                                             : V::width;
   static constexpr unpacked_product_kernels<T> table = {multiply_streaming<V, has_one_kernel_shape<Target>, T>,
+                                                        narrow_product<V, 1, T, !Target::tiles.compute_bound>::multiply,
                                                         deep_sums<V>::compute,
                                                         join_block_sums<V, T>,
                                                         multiply_side_by_side<V, T>,

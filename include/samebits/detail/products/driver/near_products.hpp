@@ -6,6 +6,8 @@
 
 namespace samebits::detail::inline SAMEBITS_BUILD {
 
+static_assert(tuning::near_side <= blocked_order::depth);
+
 template <class T>
 SAMEBITS_INLINE bool is_plain(const gemm_options<T>& options) {
   return to_bits(options.alpha) == format<T>::one && is_zero(options.beta);
@@ -22,15 +24,8 @@ SAMEBITS_INLINE bool suits_near(const team& threads, const matrix_view<const T>&
   const auto& kernels = kernels_for<unpacked_product_kernels<T>>(threads.target());
   return a.rows() == c.rows() && a.cols() == b.rows() && b.cols() == c.cols() && is_small(a) && is_small(b) &&
          is_small(c) && b.rows() * b.row_step() * size_of<T> <= threads.sizes().small_b_bytes && c.rows() > 2 &&
-         c.cols() >= kernels.least_near_columns && (c.cols() >= panel_width<T> / 2 || c.rows() <= panel_width<T>);
-}
-
-/// Whether the last few columns should have vectors that run down the rows, since they would leave theirs nearly empty.
-template <class T>
-SAMEBITS_INLINE index_t peeled_columns(index_t rows, index_t cols, index_t depth) {
-  const index_t rest = cols % panel_width<T>;
-  const bool pays = rest <= panel_width<T> / 4 && cols > 2 * panel_width<T> && least(rows, depth) >= 4 * panel_width<T>;
-  return pays ? rest : 0;
+         c.cols() >= kernels.least_near_columns && (c.cols() >= panel_width<T> / 2 || c.rows() <= panel_width<T>) &&
+         (((c.rows() - 1) | (c.cols() - 1) | (a.cols() - 1)) < tuning::near_side / 2 || threads.threads() == 1);
 }
 
 /// For matrices that `suits_near`. Returns false, with nothing written, unless they are sure to exist and be apart.
@@ -40,16 +35,9 @@ SAMEBITS_INLINE bool try_near(isa target, const matrix_view<const T>& a, const m
   const auto reach = [](const auto& m) SAMEBITS_INLINE_LAMBDA { return (m.rows() - 1) * m.row_step() + m.cols(); };
   if (!are_apart<T>(a.data(), reach(a), c.data(), reach(c)) || !are_apart<T>(b.data(), reach(b), c.data(), reach(c)))
     return false;
-  const index_t peeled = peeled_columns<T>(c.rows(), c.cols(), a.cols());
-  const index_t cols = c.cols() - peeled;
   const fp_mode_guard mode;
   kernels_for<unpacked_product_kernels<T>>(target).multiply_near(
-      {c.rows(), cols, a.cols(), a.data(), a.row_step(), b.data(), b.row_step(), c.data(), c.row_step()});
-  if (peeled > 0) {
-    product<T> last = gemm_product<T>(a, c, 1, 0);
-    last.keep_columns(cols, peeled);
-    kernels_for<product_kernels<T>>(target).multiply_narrow(last, grid_of(b).from(0, cols));
-  }
+      {c.rows(), c.cols(), a.cols(), a.data(), a.row_step(), b.data(), b.row_step(), c.data(), c.row_step()});
   return true;
 }
 

@@ -79,7 +79,8 @@ struct packed_linear {
     const team threads = product_team(allowed, whole);
     if (suits_narrow<T>(whole.rows, outputs, inputs, x.col_step())) {
       whole.cols = outputs;
-      return run_narrow<T>(threads, whole, {block<const T>(0, 0).data, padded_outputs(), 1});
+      return run_narrow<T, T>(threads, kernels.multiply_narrow, whole,
+                              {block<const T>(0, 0).data, padded_outputs(), 1});
     }
     const product_cut cut = cut_for(threads, whole);
     threads.run(cut.tasks(), [&](index_t turn, index_t /*worker*/) {

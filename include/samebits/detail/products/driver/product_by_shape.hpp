@@ -12,15 +12,15 @@ SAMEBITS_INLINE bool is_trivial(const product<T>& whole) {
   return whole.rows == 0 || whole.cols == 0 || whole.depth == 0 || is_zero(whole.alpha);
 }
 
-/// Shares out the rows of a product that suits `multiply_narrow`.
-template <class T, class Kernels = product_kernels<T>, class A = T>
-void run_narrow(const team& threads, const block_product<T, A>& whole, const grid<const T>& b) {
-  const auto& kernels = kernels_for<Kernels>(threads.target());
+/// Shares out the rows of a product among calls of `multiply`, which is a `multiply_narrow`.
+template <class T, class A>
+void run_narrow(const team& threads, void (*multiply)(const block_product<T, A>&, const grid<const T>&),
+                const block_product<T, A>& whole, const grid<const T>& b) {
   const even_cut cut = threads.cut(whole.rows, tuning::narrow_row_unit);
   threads.run(cut.parts, [&](index_t part, index_t /*worker*/) {
     block_product<T, A> own = whole;
     own.keep_rows(cut.first(part), cut.length(part));
-    kernels.multiply_narrow(own, b);
+    multiply(own, b);
   });
 }
 
@@ -61,7 +61,12 @@ SAMEBITS_INLINE bool multiply_thin(const team& threads, oriented_product<T>& p) 
       streams(whole.cols, whole.rows, whole.a.row_step))
     p.transpose();
   if (suits_narrow<T>(whole.rows, whole.cols, whole.depth, whole.a.col_step)) {
-    run_narrow(threads, whole, p.b);
+    const isa target = threads.target();
+    const bool is_far = whole.cols == 1 && whole.rows * whole.depth * size_of<T> >= threads.sizes().far_bytes;
+    run_narrow<T, T>(threads,
+                     is_far ? kernels_for<unpacked_product_kernels<T>>(target).multiply_far
+                            : kernels_for<product_kernels<T>>(target).multiply_narrow,
+                     whole, p.b);
   } else if (streams(whole.rows, whole.cols, p.b.col_step)) {
     run_streaming(threads, whole, p.b);
   } else {
