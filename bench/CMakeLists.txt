@@ -12,6 +12,8 @@ include_directories(.)
 add_library(bench_support STATIC support/arguments.cpp support/machine.cpp support/plot.cpp support/timing.cpp)
 target_link_libraries(bench_support PUBLIC samebits::dispatch benchmark::benchmark PRIVATE CLI11::CLI11)
 
+add_subdirectory(against EXCLUDE_FROM_ALL)
+
 add_executable(realtime realtime.cpp)
 target_link_libraries(realtime PRIVATE bench_support)
 

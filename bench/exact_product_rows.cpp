@@ -1,34 +1,9 @@
-#include <samebits/exact_matrix.hpp>
-
 #include "comparison.hpp"
+#include "inputs.hpp"
 #include "ours.hpp"
 
 namespace bench {
 namespace {
-
-/// The second half of k cancels the first.
-template <class T>
-void cancel(gemm_problem<T>& p) {
-  const auto a = sb::row_major(p.a.data(), p.m, p.k);
-  const auto b = sb::row_major(p.b.data(), p.k, p.n);
-  for (index_t k = 0; k < p.k / 2; ++k) {
-    for (index_t i = 0; i < p.m; ++i) a(i, p.k - 1 - k) = -a(i, k);
-    for (index_t j = 0; j < p.n; ++j) b(p.k - 1 - k, j) = b(k, j);
-  }
-}
-
-/// Over 55 binades, as a GRU's gradients are.
-void spread(gemm_problem<float>& p) {
-  std::mt19937 engine(3);
-  for (float& value : p.a) value = std::ldexp(value, -static_cast<int>(engine() % 55));
-}
-
-/// The product goes into an exact matrix, and is not rounded.
-task our_unrounded_gemm(gemm_problem<float>& p) {
-  return [&p, sums = sb::exact_matrix<float>(p.m, p.n)]() mutable {
-    sums.add_product(sb::row_major(p.a.data(), p.m, p.k), sb::row_major(p.b.data(), p.k, p.n));
-  };
-}
 
 template <class T>
 void add_exact_row(const row& described, index_t m, index_t n, index_t k, void (*change)(gemm_problem<T>&),

@@ -1,25 +1,13 @@
 #include <algorithm>
 
 #include <samebits/math.hpp>
-#include <samebits/rows.hpp>
 
 #include "comparison.hpp"
+#include "inputs.hpp"
+#include "ours.hpp"
 
 namespace bench {
 namespace {
-
-namespace sb = samebits;
-
-/// Enough that the rare slow paths take their share.
-constexpr index_t function_length = 32768;
-
-template <class T>
-buffer<T> usual_arguments(function f) {
-  buffer<T> x = normal<T>(1, function_length, 2);
-  if (f == function::log || f == function::log2 || f == function::log1p || f == function::pow)
-    for (T& value : x) value = std::exp(value);
-  return x;
-}
 
 template <class T>
 void evaluate(function_problem<T>& p, const buffer<T>& x) {
@@ -84,23 +72,14 @@ void add_rows_of(function f, const std::string& name, double least_speed, yardst
       {name, speed_at_least(least_speed)},
       [f] { return std::make_shared<function_problem<T>>(function_problem<T>{f, usual_arguments<T>(f)}); },
       our_function<T>, instead);
-  // Two values in turn.
   for (const auto& [kind, first, second] :
        {std::tuple<const char*, T, T>{"saturated", -1000, 1000}, {"zero and NaN", 0, NAN}}) {
     const auto make = [f, a = first, b = second] {
-      buffer<T> x = zeros<T>(function_length);
-      for (std::size_t i = 0; i < x.size(); ++i) x[i] = i % 2 == 0 ? a : b;
-      return std::make_shared<function_problem<T>>(function_problem<T>{f, x});
+      return std::make_shared<function_problem<T>>(function_problem<T>{f, alternating(a, b)});
     };
     compare({name + ", " + kind, time_at_most(f <= function::erf ? 2 : 3)}, make, our_function<T>,
             {"usual values", on_usual_arguments<T>});
   }
-}
-
-task our_rows(rows_problem& p) {
-  const auto x = sb::row_major(p.x.data(), p.rows, p.cols);
-  const auto y = sb::row_major(p.out.data(), p.rows, p.cols);
-  return [&p, x, y] { p.is_softmax ? sb::softmax(x, y) : sb::layer_norm(x, y, {.weight = p.weight, .bias = p.bias}); };
 }
 
 }  // namespace

@@ -6,28 +6,8 @@
 namespace bench {
 namespace {
 
-/// On the first `steps` steps and `batch` rows' worth of the data.
-task our_gru_on(gru_problem& p, index_t steps, index_t batch) {
-  return [=, &p, net = sb::gru<float>(weights_of(p))] {
-    std::fill_n(p.state.begin(), batch * p.hidden, 0.0F);
-    net(sb::time_major(p.x.data(), steps, batch, p.input), sb::time_major(p.state.data(), 1, batch, p.hidden),
-        sb::time_major(p.out.data(), steps, batch, p.hidden));
-  };
-}
-
-task our_gru(gru_problem& p) { return our_gru_on(p, p.steps, p.batch); }
 task tenth_of_the_steps(gru_problem& p) { return our_gru_on(p, p.steps / 10, p.batch); }
 task tenth_of_the_batch(gru_problem& p) { return our_gru_on(p, p.steps, p.batch / 10); }
-
-task our_cell(cell_problem& p) {
-  const sb::gru_cell<float> cell(weights_of(p.layer));
-  return [&p, cell, ctx = sb::context(), space = std::make_shared<sb::workspace>(cell.prepare(1))] {
-    std::fill(p.out.begin(), p.out.end(), 0.0F);
-    const auto x = sb::time_major(p.layer.x.data(), cell_problem::steps, 1, cell_problem::input);
-    for (index_t t = 0; t < x.steps(); ++t)
-      cell.step(ctx, x.step(t), sb::row_major(p.out.data(), 1, cell_problem::hidden), {.scratch = space.get()});
-  };
-}
 
 void add_gru_row(index_t input, index_t hidden, index_t steps, index_t batch, target aim,
                  yardstick<gru_problem> instead = {}) {

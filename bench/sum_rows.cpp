@@ -1,36 +1,9 @@
-#include <limits>
-
 #include "comparison.hpp"
+#include "inputs.hpp"
 #include "ours.hpp"
 
 namespace bench {
 namespace {
-
-constexpr index_t longest = 30'000'000;
-
-/// Normally distributed. Every size takes the start of the same arrays.
-template <class T, int Seed>
-const T* values() {
-  static const buffer<T> all = normal<T>(Seed, longest);
-  return all.data();
-}
-
-/// Exponents spread evenly over the whole range of normal numbers, but low enough that no partial sum overflows.
-template <class T>
-const T* wide_values(index_t count) {
-  using limits = std::numeric_limits<T>;
-  static const buffer<T> all = [count] {
-    std::mt19937_64 engine(4);
-    buffer<T> made = zeros<T>(count);
-    for (T& value : made) {
-      const T significand = std::uniform_real_distribution<T>(1, 2)(engine);
-      value = std::ldexp(engine() % 2 == 0 ? significand : -significand,
-                         std::uniform_int_distribution(limits::min_exponent, limits::max_exponent - 12)(engine));
-    }
-    return made;
-  }();
-  return all.data();
-}
 
 template <class T, class Method>
 void add_sum_row(const row& described, index_t n, bool is_dot = false) {
@@ -40,12 +13,6 @@ void add_sum_row(const row& described, index_t n, bool is_dot = false) {
         return std::make_shared<sum_problem<T>>(sum_problem<T>{values<T, 1>(), is_dot ? values<T, 2>() : nullptr, n});
       },
       our_sum<T, Method>);
-}
-
-template <class T, class Method>
-task our_line_sums(line_sums_problem<T>& p) {
-  const auto a = sb::row_major(p.a, p.rows, p.cols);
-  return [&p, a] { p.of_rows ? sb::row_sums(a, p.out, Method()) : sb::col_sums(a, p.out, Method()); };
 }
 
 /// One pass over the same memory, which is as fast as it can be read.
@@ -81,7 +48,7 @@ void add_rows_of(const std::string& type) {
   }
   compare(
       {title("pairwise sum", 30'000) + ", 16 bytes off a cache line", speed_at_least(1)},
-      [] { return std::make_shared<sum_problem<T>>(sum_problem<T>{values<T, 1>() + 16 / sizeof(T), nullptr, 30'000}); },
+      [] { return std::make_shared<sum_problem<T>>(sum_problem<T>{values<T, 1>() + in_16_bytes<T>, nullptr, 30'000}); },
       our_sum<T, sb::pairwise_t>);
   const double out_of_cache = sb::context().target() == sb::isa::avx512 ? 1.1 : 1.5;
   for (const index_t n : {index_t{32768}, longest}) {
