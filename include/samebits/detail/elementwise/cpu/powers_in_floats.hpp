@@ -75,14 +75,29 @@ SAMEBITS_INLINE interval<V> ends_in_floats(const reduced_in_floats<V>& power) {
 /// About one pair of vectors in 60 has a lane that the floats cannot decide.
 template <class Function, class V>
 SAMEBITS_INLINE lane_array<V, 2> power_in_floats(const lane_array<V, 2>& x) {
-  const V largest = larger_magnitude(x.part[0], x.part[1]);
-  if (__builtin_expect(!V::any(less(V::broadcast(-Function::usual_floats.low - 1), largest)), 1)) {
-    const auto first = reduce_in_floats(Function(), x.part[0]);
-    const auto second = reduce_in_floats(Function(), x.part[1]);
+  using W = lane_array<V, 2>;
+  const V limit = V::broadcast(-Function::usual_floats.low - 1);
+  const auto is_usual = [&]() SAMEBITS_INLINE_LAMBDA { return less(magnitude(x), W{limit, limit}); };
+  const bool has_unusual =
+      any_of_either<V>(less(limit, larger_magnitude(x.part[0], x.part[1])), either_is_nan(x.part[0], x.part[1]));
+  W argument = x;
+  bool is_decided = true;
+  if (__builtin_expect(has_unusual, 0)) {
+    // From here on the result is 0 or infinite, as for the masked scores of a softmax.
+    const W far = W::broadcast(-Function::tiny_floats.low);
+    is_decided = !W::any(less(W::select(is_usual(), far, magnitude(x)), far));
+    argument = W::select(is_usual(), x, W::zero());
+  }
+  if (__builtin_expect(is_decided, 1)) {
+    const auto first = reduce_in_floats(Function(), argument.part[0]);
+    const auto second = reduce_in_floats(Function(), argument.part[1]);
     const interval<V> ends[] = {ends_in_floats(first), ends_in_floats(second)};
-    // A NaN is unequal too.
-    if (__builtin_expect(!any_of_either<V>(unequal(ends[0].low, ends[0].high), unequal(ends[1].low, ends[1].high)), 1))
-      return {scaled_by_floor(ends[0].high, first.exponent), scaled_by_floor(ends[1].high, second.exponent)};
+    if (__builtin_expect(!any_of_either<V>(unequal(ends[0].low, ends[0].high), unequal(ends[1].low, ends[1].high)),
+                         1)) {
+      const W power = {scaled_by_floor(ends[0].high, first.exponent), scaled_by_floor(ends[1].high, second.exponent)};
+      if (__builtin_expect(!has_unusual, 1)) return power;
+      return W::select(is_usual(), power, canonical(larger(W::zero(), x * W::broadcast_bits(format<float>::infinity))));
+    }
   }
   return Function::apply(x);
 }

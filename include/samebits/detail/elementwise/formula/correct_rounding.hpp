@@ -195,9 +195,27 @@ SAMEBITS_HD D float_estimate(D x, bool unusual) {
   }
 }
 
+/// A function that derives from one of the last two is computed on magnitudes.
+struct symmetric {};
+struct even_function : symmetric {};
+struct odd_function : symmetric {};
+
+template <class Function, class V>
+SAMEBITS_HD V folded(V x) {
+  return std::is_base_of_v<symmetric, Function> ? magnitude(x) : x;
+}
+
+/// The result of x, from that of folded(x). A NaN's sign is not kept.
+template <class Function, class V>
+SAMEBITS_HD V unfolded(V x, V y) {
+  return std::is_base_of_v<odd_function, Function> ? y ^ V::select(is_nan(y), V::zero(), sign_of(x)) : y;
+}
+
 /// The tests are branches, which keeps them out of the chain of dependent steps.
 template <class Function, class V>
-SAMEBITS_HD V rounded_floats(V x) {
+SAMEBITS_HD V rounded_floats(V given) {
+  const V x = folded<Function>(given);
+  [[maybe_unused]] const V sign = given ^ x;
   constexpr interval<float> usual = Function::usual_floats;
   constexpr interval<float> tiny = Function::tiny_floats;
   const bool unusual = V::any(unequal(clamped(x, V::broadcast(usual.low), V::broadcast(usual.high)), x));
@@ -214,23 +232,9 @@ SAMEBITS_HD V rounded_floats(V x) {
   V result = narrow(estimate);
   if (__builtin_expect(may_be_subnormal || any_near_tie<Function::float_bits>(estimate), 0))
     result = carefully_rounded<Function>(argument);
+  // An odd function's patch of floats only puts in NaNs, so it may come after the sign.
+  if constexpr (std::is_base_of_v<odd_function, Function>) result = result ^ sign;
   return __builtin_expect(unusual, 0) ? Function::patch(x, result) : result;
-}
-
-/// A function that derives from one of the last two is computed on magnitudes.
-struct symmetric {};
-struct even_function : symmetric {};
-struct odd_function : symmetric {};
-
-template <class Function, class V>
-SAMEBITS_HD V folded(V x) {
-  return std::is_base_of_v<symmetric, Function> ? magnitude(x) : x;
-}
-
-/// The result of x, from that of folded(x). A NaN's sign is not kept.
-template <class Function, class V>
-SAMEBITS_HD V unfolded(V x, V y) {
-  return std::is_base_of_v<odd_function, Function> ? y ^ V::select(is_nan(y), V::zero(), sign_of(x)) : y;
 }
 
 /// For doubles, what comes before round_carefully, and what comes after it.
@@ -249,7 +253,7 @@ SAMEBITS_HD V correctly_rounded(V x) {
   if constexpr (sizeof(typename V::element) == 8) {
     return completed<Function>(x, carefully_rounded<Function>(prepared<Function>(x)));
   } else {
-    return unfolded<Function>(x, rounded_floats<Function>(folded<Function>(x)));
+    return rounded_floats<Function>(x);
   }
 }
 

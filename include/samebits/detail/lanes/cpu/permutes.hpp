@@ -80,6 +80,11 @@ SAMEBITS_INLINE V larger_magnitude(V a, V b) {
 }
 
 template <looks_up_floats V>
+SAMEBITS_INLINE typename V::mask either_is_nan(V a, V b) {
+  return V::ops::unordered(a.value, b.value);
+}
+
+template <looks_up_floats V>
 SAMEBITS_INLINE bool any_of_either(typename V::mask a, typename V::mask b) {
   bool none;
   __asm__("kortestw %1, %2" : "=@ccz"(none) : "k"(a.bits), "k"(b.bits));
