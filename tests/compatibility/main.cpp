@@ -3,21 +3,10 @@
 #include "compatibility/0.1/executors.hpp"
 #include "compatibility/0.2/files.hpp"
 #include "compatibility/0.2/interop.hpp"
-#include "compatibility/0.3/calls.hpp"
+#include "compatibility/0.3/all_calls.hpp"
 #include "compatibility/0.3/files.hpp"
-#include "compatibility/0.3/functions.hpp"
-#include "compatibility/0.3/gradients.hpp"
-#include "compatibility/0.3/images.hpp"
 #include "compatibility/0.3/interop.hpp"
-#include "compatibility/0.3/language.hpp"
-#include "compatibility/0.3/lstm.hpp"
 #include "compatibility/0.3/lstm_files.hpp"
-#include "compatibility/0.3/plans.hpp"
-#include "compatibility/0.3/qr.hpp"
-#include "compatibility/0.3/sampling.hpp"
-#include "compatibility/0.3/scans.hpp"
-#include "compatibility/0.3/sixteen_bits.hpp"
-#include "compatibility/0.3/sorting.hpp"
 #include "compatibility/records.hpp"
 #include "support/modes.hpp"
 
@@ -43,21 +32,10 @@ int main(int argc, char** argv) {
     run("0.2/calls", release_0_2::calls, ctx);
     run("0.2/files", release_0_2::files, tests_dir + "/fixtures", "draft");
     run("0.2/interop", release_0_2::interop, ctx);
-    run("0.3/calls", release_0_3::calls, ctx);
-    run("0.3/functions", release_0_3::functions, ctx);
-    run("0.3/scans", release_0_3::scans, ctx);
-    run("0.3/images", release_0_3::images, ctx);
-    run("0.3/gradients", release_0_3::gradients, ctx);
+    for (const auto& [name, program] : release_0_3::all_calls) run(name, program, ctx);
     run("0.3/interop", release_0_3::interop, ctx);
     run("0.3/lstm_files", release_0_3::lstm_files, "draft");
-    run("0.3/language", release_0_3::language, ctx);
-    run("0.3/lstm", release_0_3::lstm, ctx);
-    run("0.3/sorting", release_0_3::sorting, ctx);
-    run("0.3/plans", release_0_3::plans, ctx);
-    run("0.3/qr", release_0_3::qr, ctx);
-    run("0.3/sampling", release_0_3::sampling, ctx);
     run("0.3/files", release_0_3::files, tests_dir + "/fixtures", "draft");
-    run("0.3/sixteen_bits", release_0_3::sixteen_bits, ctx);
     std::printf("%s: %s\n", test::mode_names[static_cast<int>(mode)], faults.empty() ? "as released" : "FAILED");
     std::fputs(faults.c_str(), stdout);
     std::fflush(stdout);

@@ -8,9 +8,14 @@
 #include "compatibility/0.1/calls.hpp"
 #include "compatibility/0.2/calls.hpp"
 #include "compatibility/records.hpp"
+#include "conformance/emulations.hpp"
+#include "conformance/system.hpp"
 #include "conformance/training_vectors.hpp"
 #if defined(__cpp_exceptions)
 #include "compatibility/0.2/files.hpp"
+#endif
+#if defined(SAMEBITS_DISPATCH)
+#include "compatibility/0.3/all_calls.hpp"
 #endif
 
 namespace {
@@ -23,16 +28,23 @@ std::string faults_of_calls(const sb::context& ctx, const std::string& tests_dir
   words found;
   std::string faults = check(ctx, read_lines(tests_dir + "/vectors"), mode, &found);
   faults += check_training(ctx, tests_dir + "/vectors", mode, &found);
-  for (const auto& [name, program] :
-       {std::pair{"0.1/calls", &release_0_1::calls}, {"0.2/calls", &release_0_2::calls}}) {
+  const auto run = [&](const char* name, auto program) {
     transcript record;
     {
       const test::scoped_mode set(mode);
       program(record, ctx);
     }
     faults += departures(record, tests_dir, name);
-    for (const char letter : record.text()) found.push_back(static_cast<unsigned char>(letter));
-  }
+    return record.text();
+  };
+  for (const char letter : run("0.1/calls", release_0_1::calls)) found.push_back(static_cast<unsigned char>(letter));
+  for (const char letter : run("0.2/calls", release_0_2::calls)) found.push_back(static_cast<unsigned char>(letter));
+#if defined(SAMEBITS_DISPATCH)
+  // With the headers alone, this one file would take too long to compile. So these answer to their records, and not the
+  // digest.
+  for (const auto& [name, program] : release_0_3::all_calls) run(name, program);
+#endif
+  if (mode == test::mode::usual) faults += check_emulations(ctx, found);
   std::uint64_t digest = 0;
   for (const std::uint64_t word : found) digest = test::mix(digest ^ word);
   if (mode == test::mode::usual) std::printf("digest %016" PRIx64 " on %s\n", digest, sb::name(ctx.target()));
@@ -44,7 +56,8 @@ std::string faults_of_files([[maybe_unused]] const std::string& tests_dir, [[may
   transcript records[2];
   release_0_1::files(records[0], tests_dir + "/fixtures", draft);
   release_0_2::files(records[1], tests_dir + "/fixtures", draft);
-  return departures(records[0], tests_dir, "0.1/files") + departures(records[1], tests_dir, "0.2/files");
+  return departures(records[0], tests_dir, "0.1/files") + departures(records[1], tests_dir, "0.2/files") +
+         test::conformance::faults_of_saving(draft);
 #else
   std::printf("SKIPPED: the files, since io/ needs exceptions\n");
   return "";
@@ -70,7 +83,7 @@ int main(int argc, char** argv) {
             .append(":\n" + own);
     }
   }
-  if (tests_dir != "-") faults += faults_of_files(tests_dir, argv[2]);
+  if (tests_dir != "-") faults += faults_of_files(tests_dir, argv[2]) + test::conformance::faults_of_threads();
   if (argc > 3 && usable != argv[3]) faults += "the usable ISAs are " + usable + ", not " + argv[3] + "\n";
   std::fputs(faults.c_str(), stdout);
   return faults.empty() ? 0 : 1;

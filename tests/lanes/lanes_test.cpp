@@ -1,4 +1,5 @@
 #include <cmath>
+#include <samebits/detail/lanes/integer_fused.hpp>
 #include <samebits/detail/lanes/one_lane.hpp>
 
 #include "reference/products.hpp"
@@ -26,4 +27,21 @@ TEST_CASE("the software float FMA rounds once") {
   }
   CHECK(wrong == 0);
   CHECK(double_rounding_cases > 1000);
+}
+
+TEST_CASE("the double FMA in integers rounds once") {
+  test::random rng(11);
+  int wrong = 0;
+  for (int round = 0; round < 300000; ++round) {
+    // Short significands give ties.
+    const auto any = [&] {
+      return test::from_bits<double>(rng.next() >> rng.pick({0, 0, 11, 40}) << rng.pick({0, 0, 26, 50}));
+    };
+    const double a = any();
+    const double b = rng.one_in(2) ? any() : std::ldexp(static_cast<double>(rng.between(1, 1 << 30)), -30);
+    const double c = rng.pick({any(), -a * b, std::ldexp(a * b, static_cast<int>(rng.between(-130, 130))), 0.0});
+    if (a == 0 || b == 0 || !std::isfinite(a) || !std::isfinite(b) || !std::isfinite(c)) continue;
+    wrong += test::bits(sb::detail::integer_fused(a, b, c)) == test::bits(std::fma(a, b, c)) ? 0 : 1;
+  }
+  CHECK(wrong == 0);
 }

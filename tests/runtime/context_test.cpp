@@ -10,7 +10,8 @@ using test::index_t;
 TEST_CASE("a context holds a usable ISA and a limit on threads") {
   const auto usable = sb::usable_isas();
   CHECK(usable.back() == sb::isa::portable);
-  for (const sb::isa target : {sb::isa::avx512, sb::isa::avx2, sb::isa::fma128, sb::isa::neon, sb::isa::portable}) {
+  for (const sb::isa target :
+       {sb::isa::avx512, sb::isa::avx2, sb::isa::fma128, sb::isa::neon, sb::isa::wasm128, sb::isa::portable}) {
     if (std::find(usable.begin(), usable.end(), target) == usable.end()) {
       CHECK_REFUSED(sb::context({.target = target}), std::string("target is ") + sb::name(target) + ", which this CPU");
       continue;
@@ -25,6 +26,18 @@ TEST_CASE("a context holds a usable ISA and a limit on threads") {
   CHECK_REFUSED(sb::context({.target = static_cast<sb::isa>(77)}), "target is unknown");
   STATIC_REQUIRE(std::is_base_of_v<std::invalid_argument, sb::argument_error>);
 }
+
+#if defined(__x86_64__) && defined(__GLIBC__)
+TEST_CASE("the processor tells the sizes of its caches") {
+  // In a virtual machine, the C library and the kernel may be told different things.
+  const sb::detail::cache_sizes told = sb::detail::caches_from_cpuid();
+  const sb::detail::cache_sizes listed = sb::detail::caches_from_sysfs();
+  CAPTURE(told.level1, told.level2, listed.level1, listed.level2);
+  CHECK((told.level1 == listed.level1 || told.level1 == sysconf(_SC_LEVEL1_DCACHE_SIZE)));
+  CHECK((told.level2 == listed.level2 || told.level2 == sysconf(_SC_LEVEL2_CACHE_SIZE)));
+  if (std::filesystem::exists("/sys/devices/system/cpu/cpu0/cache/index2/size")) CHECK(listed.level2 > listed.level1);
+}
+#endif
 
 TEST_CASE("scratch can be borrowed by nested calls, and while a thread ends") {
   const sb::detail::thread_scratch outer(1000);

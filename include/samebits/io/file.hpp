@@ -1,12 +1,7 @@
-// Reading parts of a file, and replacing one atomically. POSIX.
+// Reading parts of a file, and replacing one atomically.
 #pragma once
 
-#include <fcntl.h>
-#include <sys/stat.h>
-#include <unistd.h>
-
 #include <algorithm>
-#include <cerrno>
 #include <cstdint>
 #include <filesystem>
 #include <stdexcept>
@@ -17,6 +12,7 @@
 
 #include "samebits/detail/base/error.hpp"
 #include "samebits/detail/runtime/fp_mode.hpp"
+#include "samebits/detail/runtime/system/files.hpp"
 
 namespace samebits {
 namespace io {
@@ -31,11 +27,17 @@ class file_error : public std::runtime_error {
 
 namespace detail {
 
-[[noreturn]] SAMEBITS_PER_BUILD inline void refuse_file(const std::filesystem::path& path, const std::string& cause) {
-  report<io::file_error>((path.string() + ": " + cause).c_str());
+/// Names are UTF-8 in messages and in files, whatever the code page of Windows.
+inline std::string text_of_path(const std::filesystem::path& path) {
+  const std::u8string text = path.u8string();
+  return {text.begin(), text.end()};
 }
 
-inline std::string last_system_error() { return std::generic_category().message(errno); }
+inline std::filesystem::path path_of_text(const std::string& text) { return std::u8string(text.begin(), text.end()); }
+
+[[noreturn]] SAMEBITS_PER_BUILD inline void refuse_file(const std::filesystem::path& path, const std::string& cause) {
+  report<io::file_error>((text_of_path(path) + ": " + cause).c_str());
+}
 
 /// Converts between a file's byte order and the machine's, in either direction.
 inline void swap_unless_native(bool big_endian, void* data, std::size_t count, std::size_t element_bytes) {
@@ -44,33 +46,15 @@ inline void swap_unless_native(bool big_endian, void* data, std::size_t count, s
   for (std::size_t i = 0; i < count; ++i, bytes += element_bytes) std::reverse(bytes, bytes + element_bytes);
 }
 
-class descriptor {
- public:
-  explicit descriptor(int number = -1) : number_(number) {}
-  descriptor(descriptor&& other) noexcept : number_(std::exchange(other.number_, -1)) {}
-  descriptor& operator=(descriptor&& other) noexcept {
-    std::swap(number_, other.number_);
-    return *this;
-  }
-  ~descriptor() {
-    if (number_ >= 0) ::close(number_);
-  }
-  int number() const { return number_; }
-
- private:
-  int number_;
-};
-
 /// Stays open, so it goes on reading the same contents if the path is replaced. Threads may share it.
 class input_file {
  public:
-  // Non-blocking, or opening a named pipe would wait for a writer instead of being refused.
-  explicit input_file(std::filesystem::path path)
-      : path_(std::move(path)), file_(::open(path_.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK)) {
-    struct stat status = {};
-    if (file_.number() < 0 || ::fstat(file_.number(), &status) != 0) refuse("cannot be opened: " + last_system_error());
-    if (!S_ISREG(status.st_mode)) refuse(S_ISDIR(status.st_mode) ? "is a folder, not a file" : "is not a regular file");
-    size_ = static_cast<std::uint64_t>(status.st_size);
+  explicit input_file(std::filesystem::path path) : path_(std::move(path)), file_(system_file::to_read(path_)) {
+    using std::filesystem::file_type;
+    file_type type = file_type::unknown;
+    if (!file_.is_open() || !file_.inspect(type, size_)) refuse("cannot be opened: " + last_file_error().message());
+    if (type != file_type::regular)
+      refuse(type == file_type::directory ? "is a folder, not a file" : "is not a regular file");
   }
 
   const std::filesystem::path& path() const { return path_; }
@@ -82,16 +66,15 @@ class input_file {
 
   /// Straight after `try_read` has failed.
   [[noreturn]] void refuse_reading() const {
-    refuse(errno == 0 ? "was truncated while it was open" : "cannot be read: " + last_system_error());
+    const std::error_code error = last_file_error();
+    refuse(error ? "cannot be read: " + error.message() : "was truncated while it was open");
   }
 
   bool try_read(std::uint64_t offset, void* to, std::size_t bytes) const {
     for (std::size_t done = 0; done < bytes;) {
-      errno = 0;
-      const ssize_t got =
-          ::pread(file_.number(), static_cast<char*>(to) + done, bytes - done, static_cast<off_t>(offset + done));
-      if (got <= 0 && errno != EINTR) return false;
-      if (got > 0) done += static_cast<std::size_t>(got);
+      const std::int64_t got = file_.read_at(offset + done, static_cast<char*>(to) + done, bytes - done);
+      if (got <= 0) return false;
+      done += static_cast<std::size_t>(got);
     }
     return true;
   }
@@ -107,7 +90,7 @@ class input_file {
 
  private:
   std::filesystem::path path_;
-  descriptor file_;
+  system_file file_;
   std::uint64_t size_ = 0;
 };
 
@@ -130,22 +113,25 @@ class replacing_file {
   explicit replacing_file(std::filesystem::path path) : path_(std::move(path)) {
     // libstdc++ multiplies by 1.5 to grow a path, which would spring a caller's trap on inexact results.
     const fp_mode_guard mode;
-    struct stat old = {};
-    const bool exists = ::stat(path_.c_str(), &old) == 0;
-    if (!exists && errno != ENOENT) fail();
-    if (exists && !S_ISREG(old.st_mode)) refuse_file(path_, "cannot be written: it is not a regular file");
+    namespace fs = std::filesystem;
+    std::error_code error;
+    const fs::file_status old = fs::status(path_, error);
+    if (!fs::status_known(old)) fail(error);
+    if (fs::exists(old) && !fs::is_regular_file(old)) refuse_file(path_, "cannot be written: it is not a regular file");
     // Replace or create what a link points to, and keep the link.
     target_ = chain_of_links(path_).back();
     // A link in /proc can lead to a file that has no name.
-    if (exists && old.st_nlink == 0 && ::access(target_.c_str(), F_OK) != 0) fail();
-    folder_ = target_.parent_path() / ".";
-    for (int attempt = 0; file_.number() < 0; ++attempt) {
-      draft_ = folder_ / (".samebits-" + std::to_string(::getpid()) + "-" + std::to_string(attempt) + ".part");
-      const int number = ::open(draft_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
-      if (number < 0 && errno != EEXIST) refuse_file(path_, "cannot be written: " + last_system_error());
-      file_ = descriptor(number);
+    if (fs::exists(old) && !fs::exists(fs::status(target_, error))) fail(error);
+    const fs::path folder = target_.parent_path() / ".";
+    for (int attempt = 0; !file_.is_open(); ++attempt) {
+      fs::path draft =
+          folder / (".samebits-" + std::to_string(process_number()) + "-" + std::to_string(attempt) + ".part");
+      file_ = system_file::created(draft);
+      error = last_file_error();
+      if (file_.is_open()) draft_ = std::move(draft);
+      if (!file_.is_open() && error != std::errc::file_exists) fail(error);
     }
-    if (exists && ::fchmod(file_.number(), old.st_mode & 0777) != 0) fail();
+    if (fs::exists(old) && !file_.set_permissions(old.permissions() & fs::perms::all)) fail(last_file_error());
   }
   replacing_file(const replacing_file&) = delete;
   replacing_file& operator=(const replacing_file&) = delete;
@@ -155,49 +141,42 @@ class replacing_file {
   std::uint64_t size() const { return size_; }
 
   /// A hint that so many more bytes will come, which makes writing them out of order faster.
-  void expect([[maybe_unused]] std::uint64_t bytes) const {
-#if defined(FALLOC_FL_KEEP_SIZE)
-    ::fallocate(file_.number(), FALLOC_FL_KEEP_SIZE, static_cast<off_t>(size_), static_cast<off_t>(bytes));
-#endif
-  }
+  void expect(std::uint64_t bytes) const { file_.expect(size_, bytes); }
 
   void write(const void* from, std::size_t bytes) { write_at(size_, from, bytes); }
 
   void write_at(std::uint64_t offset, const void* from, std::size_t bytes) {
     for (std::size_t done = 0; done < bytes;) {
-      const ssize_t put = ::pwrite(file_.number(), static_cast<const char*>(from) + done, bytes - done,
-                                   static_cast<off_t>(offset + done));
-      if (put < 0 && errno != EINTR) fail();
-      if (put > 0) done += static_cast<std::size_t>(put);
+      const std::int64_t put = file_.write_at(offset + done, static_cast<const char*>(from) + done, bytes - done);
+      if (put < 0) fail(last_file_error());
+      done += static_cast<std::size_t>(put);
     }
     if (offset + bytes > size_) size_ = offset + bytes;
   }
 
   void commit() {
-    if (::fsync(file_.number()) != 0 || ::rename(draft_.c_str(), target_.c_str()) != 0) fail();
+    const fp_mode_guard mode;
+    if (!file_.close_as(draft_, target_)) fail(last_file_error());
     draft_.clear();
-    // So that the new name outlasts a power cut. Some file systems cannot, and either file is whole.
-    const descriptor folder(::open(folder_.c_str(), O_RDONLY | O_CLOEXEC));
-    if (folder.number() >= 0) ::fsync(folder.number());
   }
 
  private:
   void discard() {
-    if (!draft_.empty()) ::unlink(draft_.c_str());
+    file_ = {};
+    std::error_code ignored;
+    if (!draft_.empty()) std::filesystem::remove(draft_, ignored);
     draft_.clear();
   }
 
-  [[noreturn]] void fail() {
-    const std::string cause = last_system_error();
+  [[noreturn]] void fail(std::error_code error) {
     discard();
-    refuse_file(path_, "cannot be written: " + cause);
+    refuse_file(path_, "cannot be written: " + error.message());
   }
 
   std::filesystem::path path_;
   std::filesystem::path target_;
-  std::filesystem::path folder_;
   std::filesystem::path draft_;
-  descriptor file_;
+  system_file file_;
   std::uint64_t size_ = 0;
 };
 

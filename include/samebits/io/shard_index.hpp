@@ -31,11 +31,12 @@ struct shard_index {
 /// Only the name is judged. A link that the folder's owner has put there is followed, because Hugging Face's cache has
 /// nothing else.
 inline std::string shard_within_folder(const input_file& index, const std::string& name) {
-  const std::filesystem::path path = std::filesystem::path(name).lexically_normal();
-  const bool climbs = ("/" + name + "/").find("/../") != std::string::npos;
+  const std::filesystem::path given = path_of_text(name);
+  const std::filesystem::path path = given.lexically_normal();
+  const bool climbs = std::count(given.begin(), given.end(), "..") > 0;
   if (name.empty() || name.find('\0') != std::string::npos || path.has_root_path() || climbs)
     index.refuse("names the shard " + nlohmann::json(name).dump() + ", which is not a file within its folder");
-  return path.string();
+  return text_of_path(path);
 }
 
 inline shard_index read_index(const input_file& file) {
@@ -94,9 +95,9 @@ class numbered_name {
 
   /// What the writers of such shards call their index. The stem may end in a variant, as model.fp16 does.
   std::vector<std::string> index_names() const {
-    const std::filesystem::path stem = stem_;
+    const std::filesystem::path stem = path_of_text(stem_);
     return {stem_ + ".safetensors.index.json",
-            stem.stem().string() + ".safetensors.index" + stem.extension().string() + ".json"};
+            text_of_path(stem.stem()) + ".safetensors.index" + text_of_path(stem.extension()) + ".json"};
   }
 
  private:

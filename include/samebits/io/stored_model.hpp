@@ -76,7 +76,10 @@ class stored_model {
   }
 
  private:
-  static bool is_absent(const std::filesystem::path& path) { return ::access(path.c_str(), F_OK) != 0; }
+  static bool is_absent(const std::filesystem::path& path) {
+    std::error_code error;
+    return !std::filesystem::exists(path, error);
+  }
 
   void add(input_file opened) {
     const input_file& file = files_.emplace_back(std::move(opened));
@@ -86,8 +89,9 @@ class stored_model {
                              header.data_start + entry.begin};
       const auto [place, is_new] = tensors_.emplace(name, tensor{&file, std::move(stored)});
       if (!is_new) {
-        refuse_file(path_, "has tensor \"" + name + "\" twice: in " + place->second.file->path().filename().string() +
-                               " and in " + file.path().filename().string());
+        refuse_file(path_, "has tensor \"" + name + "\" twice: in " +
+                               text_of_path(place->second.file->path().filename()) + " and in " +
+                               text_of_path(file.path().filename()));
       }
     }
     add_metadata(header.metadata);
@@ -105,7 +109,7 @@ class stored_model {
   void add_indexed(const safetensors_format::shard_index& index, const std::filesystem::path& index_path) {
     std::map<std::string, const input_file*> opened;
     for (const std::string& shard : index.shards) {
-      add(input_file(index_path.parent_path() / shard));
+      add(input_file(index_path.parent_path() / path_of_text(shard)));
       opened[shard] = &files_.back();
     }
     for (const auto& [name, shard] : index.shard_of) {
@@ -122,9 +126,9 @@ class stored_model {
   static std::string for_each_shard(const std::filesystem::path& folder, const safetensors_format::numbered_name& set,
                                     Visit visit) {
     // Some models count from 0, up to the same total.
-    for (int number = is_absent(folder / set.with_number(0)) ? 1 : 0; number <= set.total(); ++number) {
-      if (is_absent(folder / set.with_number(number))) return set.with_number(number);
-      visit(folder / set.with_number(number));
+    for (int number = is_absent(folder / path_of_text(set.with_number(0))) ? 1 : 0; number <= set.total(); ++number) {
+      if (is_absent(folder / path_of_text(set.with_number(number)))) return set.with_number(number);
+      visit(folder / path_of_text(set.with_number(number)));
     }
     return "";
   }
@@ -135,7 +139,7 @@ class stored_model {
     std::set<std::string> unlisted;
     std::error_code error;
     for (std::filesystem::directory_iterator at(path_, error), end; !error && at != end; at.increment(error)) {
-      const std::string name = at->path().filename().string();
+      const std::string name = text_of_path(at->path().filename());
       // Such as the ._model.safetensors that macOS leaves on other file systems.
       if (name.starts_with('.')) continue;
       if (name.ends_with(safetensors_format::extension)) unlisted.insert(name);
@@ -159,9 +163,9 @@ class stored_model {
     if (models.size() > 1)
       refuse_file(path_, "is a folder with more than one model, so name the one to open: " + listed_keys(models));
     const auto& [name, index] = *models.begin();
-    if (index) return add_indexed(*index, path_ / name);
+    if (index) return add_indexed(*index, path_ / path_of_text(name));
     const auto set = safetensors_format::numbered_name::of(name);
-    if (!set) return add(input_file(path_ / name));
+    if (!set) return add(input_file(path_ / path_of_text(name)));
     const std::string missing = for_each_shard(path_, *set, [&](const auto& shard) { add(input_file(shard)); });
     if (!missing.empty()) refuse_file(path_, "lacks the shard " + missing);
   }
@@ -182,25 +186,25 @@ class stored_model {
 
   /// It goes by names. Listing the folder for each file that is opened would take quadratic time.
   static other_shards rest_beside(const std::filesystem::path& shard) {
-    const std::string name = shard.filename().string();
+    const std::string name = text_of_path(shard.filename());
     const auto set = safetensors_format::numbered_name::of(name);
     std::vector<std::string> indexes = set ? set->index_names() : std::vector<std::string>();
     indexes.emplace_back("model.safetensors.index.json");
     for (const std::string& index_name : indexes) {
-      const std::filesystem::path index_path = shard.parent_path() / index_name;
+      const std::filesystem::path index_path = shard.parent_path() / path_of_text(index_name);
       if (is_absent(index_path)) continue;
       safetensors_format::shard_index index = safetensors_format::read_index(input_file(index_path));
       if (!index.shards.contains(name)) continue;
       std::erase_if(index.shard_of, [&](const auto& placed) { return placed.second == name; });
-      return {std::move(index.shard_of), std::move(index.metadata), index_path.string(), ""};
+      return {std::move(index.shard_of), std::move(index.metadata), text_of_path(index_path), ""};
     }
     other_shards rest;
     if (!set) return rest;
-    rest.whole = shard.parent_path().string();
+    rest.whole = text_of_path(shard.parent_path());
     rest.missing = for_each_shard(shard.parent_path(), *set, [&](const std::filesystem::path& other) {
-      if (other.filename() == name) return;
+      if (text_of_path(other.filename()) == name) return;
       const safetensors_format::header header = safetensors_format::read_header(input_file(other));
-      for (const auto& entry : header.tensors) rest.shard_of[entry.first] = other.filename().string();
+      for (const auto& entry : header.tensors) rest.shard_of[entry.first] = text_of_path(other.filename());
     });
     return rest;
   }

@@ -57,13 +57,21 @@ SAMEBITS_HD To bit_cast(const From& from) {
   return to;
 }
 
-/// Hides an integer or a pointer from the optimiser.
+/// Hides an integer or a pointer, and in WebAssembly a vector too, from the optimiser.
 template <class Word>
 SAMEBITS_HD Word opaque(Word word) {
 #if !defined(__CUDA_ARCH__)
   __asm__("" : "+r"(word));
 #endif
   return word;
+}
+
+/// Has the optimiser store it, and forget its value. WebAssembly has no such operand, and no registers to spare.
+template <class Object>
+SAMEBITS_INLINE void keep_in_memory([[maybe_unused]] Object& object) {
+#if !defined(__wasm__) && !defined(__CUDA_ARCH__)
+  __asm__("" : "+m"(object));
+#endif
 }
 
 // Opaque, because under -ffinite-math-only Clang recognises an integer test for NaN and folds it away.

@@ -34,6 +34,10 @@
 #define SAMEBITS_BUILD_VECTORS sve
 #elif defined(__ARM_FEATURE_ATOMICS)
 #define SAMEBITS_BUILD_VECTORS armv81
+#elif defined(__wasm_relaxed_simd__)
+#define SAMEBITS_BUILD_VECTORS relaxed_simd
+#elif defined(__wasm_simd128__)
+#define SAMEBITS_BUILD_VECTORS simd128
 #elif defined(__riscv_vector)
 #define SAMEBITS_BUILD_VECTORS rvv
 #elif defined(__VX__)

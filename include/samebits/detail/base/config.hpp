@@ -3,15 +3,17 @@
 
 #include <cfloat>
 
+#if !defined(__GNUC__)
+#error \
+    "samebits needs the inline assembly of GCC or Clang to keep the optimiser off its arithmetic: on Windows use either for MinGW, and not MSVC or clang-cl"
+#endif
 #if __cplusplus < 202002L
 #error "samebits needs C++20: compile with -std=c++20"
 #endif
-#if !defined(__GNUC__)
-#error "samebits needs GCC or Clang: it keeps the optimiser off its arithmetic with their inline assembly"
-#endif
 #if defined(__i386__) || (defined(FLT_EVAL_METHOD) && (FLT_EVAL_METHOD == 1 || FLT_EVAL_METHOD == 2 || \
                                                        (FLT_EVAL_METHOD == -1 && !defined(__clang__))))
-#error "samebits cannot keep its contract where arithmetic has excess precision, as on the x87"
+#error \
+    "samebits cannot keep its contract where arithmetic has excess precision, as on the x87: compile for x86-64, with SSE2"
 #endif
 
 #if defined(__CUDACC__)

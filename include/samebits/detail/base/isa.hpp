@@ -12,6 +12,7 @@ enum class isa : unsigned char {
   avx2,      ///< x86-64 with AVX2 and FMA.
   avx512,    ///< x86-64 with AVX-512 F, DQ, BW and VL.
   neon,      ///< 64-bit Arm.
+  wasm128,   ///< WebAssembly with 128-bit SIMD.
 };
 
 /// The enumerator's text, as the environment variable SAMEBITS_ISA spells it.
@@ -22,6 +23,7 @@ SAMEBITS_INLINE constexpr const char* name(isa target) {
     case isa::avx2: return "avx2";
     case isa::avx512: return "avx512";
     case isa::neon: return "neon";
+    case isa::wasm128: return "wasm128";
   }
   return "unknown";
 }

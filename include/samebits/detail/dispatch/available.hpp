@@ -2,6 +2,7 @@
 #pragma once
 
 #include "samebits/detail/base/config.hpp"
+#include "samebits/detail/runtime/system/unaligned_stack.hpp"
 
 #if defined(__CUDACC__) && !defined(SAMEBITS_DISPATCH)
 #error "nvcc cannot compile the CPU kernels: link the target samebits::dispatch, which builds them apart"
@@ -30,3 +31,11 @@
 #else
 #define SAMEBITS_HAS_NEON 0
 #endif
+
+#if defined(__wasm_simd128__)
+#define SAMEBITS_HAS_WASM128 1
+#else
+#define SAMEBITS_HAS_WASM128 0
+#endif
+
+#define SAMEBITS_HAS_SIMD (SAMEBITS_HAS_FMA128 || SAMEBITS_HAS_NEON || SAMEBITS_HAS_WASM128)

@@ -17,7 +17,8 @@ inline constexpr unsigned wide_x86_isas =
     SAMEBITS_HAS_AVX2 * bit_of(isa::avx2) | SAMEBITS_HAS_AVX512 * bit_of(isa::avx512);
 #endif
 inline constexpr unsigned compiled_isas = bit_of(isa::portable) | SAMEBITS_HAS_FMA128 * bit_of(isa::fma128) |
-                                          wide_x86_isas | SAMEBITS_HAS_NEON * bit_of(isa::neon);
+                                          wide_x86_isas | SAMEBITS_HAS_NEON * bit_of(isa::neon) |
+                                          SAMEBITS_HAS_WASM128 * bit_of(isa::wasm128);
 
 inline bool is_usable(isa target) { return (compiled_isas & supported_isas() & bit_of(target)) != 0; }
 
@@ -47,7 +48,7 @@ SAMEBITS_COLD inline isa isa_from_environment() {
   for (const isa target : all_isas) {
     if (std::strcmp(text, name(target)) == 0) return require_usable(target, "SAMEBITS_ISA");
   }
-  refuse("context", "SAMEBITS_ISA is \"%.64s\", but must be avx512, avx2, fma128, neon or portable", text);
+  refuse("context", "SAMEBITS_ISA is \"%.64s\", but must be avx512, avx2, fma128, neon, wasm128 or portable", text);
 }
 
 }  // namespace samebits::detail::inline SAMEBITS_BUILD

@@ -50,8 +50,8 @@ SAMEBITS_INLINE const Kernels& kernels_for(isa target) {
   // In the order of the enumerators.
   static constexpr const Kernels* tables[] = {
       compiled_kernels<Kernels, isa::portable>(), compiled_kernels<Kernels, isa::fma128>(),
-      compiled_kernels<Kernels, isa::avx2>(), compiled_kernels<Kernels, isa::avx512>(),
-      compiled_kernels<Kernels, isa::neon>()};
+      compiled_kernels<Kernels, isa::avx2>(),     compiled_kernels<Kernels, isa::avx512>(),
+      compiled_kernels<Kernels, isa::neon>(),     compiled_kernels<Kernels, isa::wasm128>()};
   const Kernels* table = tables[static_cast<int>(target)];
   if (__builtin_expect(table == nullptr, 0)) table = tables[static_cast<int>(best_isa())];
   return *opaque(table);

@@ -7,7 +7,7 @@
 #include "samebits/detail/runtime/tuning.hpp"
 
 // The portable sources of samebits::dispatch would spend half of their time on reading xsimd.
-#if (SAMEBITS_HAS_FMA128 || SAMEBITS_HAS_NEON) && !defined(SAMEBITS_PORTABLE_ALONE)
+#if SAMEBITS_HAS_SIMD && !defined(SAMEBITS_PORTABLE_ALONE)
 #include "samebits/detail/lanes/cpu/simd_lanes.hpp"
 #include "samebits/detail/lanes/cpu/simd_sixteen_bits.hpp"
 #if SAMEBITS_HAS_AVX512
@@ -24,11 +24,10 @@ template <>
 struct cpu_target<isa::portable> {
   template <real T>
   using lanes = one_lane<T>;
-  static constexpr tile_shapes tiles =
-      SAMEBITS_HAS_FMA128 || SAMEBITS_HAS_NEON ? single_row_tiles : tiles_for(isa::portable);
+  static constexpr tile_shapes tiles = SAMEBITS_HAS_SIMD ? single_row_tiles : tiles_for(isa::portable);
 };
 
-#if (SAMEBITS_HAS_FMA128 || SAMEBITS_HAS_NEON) && !defined(SAMEBITS_PORTABLE_ALONE)
+#if SAMEBITS_HAS_SIMD && !defined(SAMEBITS_PORTABLE_ALONE)
 template <isa Isa, class Arch>
 struct simd_target {
   template <real T>
@@ -53,6 +52,10 @@ struct cpu_target<isa::avx512> : simd_target<isa::avx512, xsimd::avx512f> {
 #if SAMEBITS_HAS_NEON
 template <>
 struct cpu_target<isa::neon> : simd_target<isa::neon, xsimd::neon64> {};
+#endif
+#if SAMEBITS_HAS_WASM128
+template <>
+struct cpu_target<isa::wasm128> : simd_target<isa::wasm128, wasm_arch> {};
 #endif
 #endif
 

@@ -6,10 +6,16 @@
 
 #include "samebits/detail/base/bits.hpp"
 
+#if defined(_WIN32)
+#include "samebits/detail/lanes/integer_fused.hpp"
+#endif
+
 #if defined(__x86_64__)
 #define SAMEBITS_FLOAT_REGISTER "+x"
 #elif defined(__aarch64__)
 #define SAMEBITS_FLOAT_REGISTER "+w"
+#elif defined(__wasm__)
+#define SAMEBITS_FLOAT_REGISTER "+r"
 #else
 #define SAMEBITS_FLOAT_REGISTER "+m"
 #endif
@@ -113,8 +119,15 @@ __attribute__((noinline)) inline float software_fused(float a, float b, float c)
   return narrowed(bit_cast<double>(bits));
 }
 
-/// C requires fma to round once. The pointer is opaque, or Clang's -ffast-math splits the call in two.
-inline double software_fused(double a, double b, double c) { return opaque(&c_fma)(a, b, c); }
+inline double software_fused(double a, double b, double c) {
+#if defined(_WIN32)
+  if (is_zero(a) || is_zero(b) || !is_finite_value(a) || !is_finite_value(b)) return plus(times(a, b), c);
+  return is_finite_value(c) ? integer_fused(a, b, c) : c;
+#else
+  // C requires fma to round once. The pointer is opaque, or Clang's -ffast-math splits the call in two.
+  return opaque(&c_fma)(a, b, c);
+#endif
+}
 
 template <real T>
 SAMEBITS_INLINE T fused(T a, T b, T c) {

@@ -5,7 +5,7 @@
 
 #include "samebits/detail/base/build_name.hpp"
 
-#if !defined(__x86_64__) && !defined(__aarch64__)
+#if !defined(__x86_64__) && !defined(__aarch64__) && !defined(__wasm__)
 #include <cfenv>
 #endif
 
@@ -56,6 +56,10 @@ class fp_mode_guard {
   SAMEBITS_INLINE bool differs() const { return (saved_ & control) != wanted; }
 
   word saved_;
+#elif defined(__wasm__)
+  // WebAssembly has no other mode.
+  SAMEBITS_INLINE fp_mode_guard() {}
+  SAMEBITS_INLINE ~fp_mode_guard() {}
 #else
   fp_mode_guard() {
     std::fegetenv(&saved_);

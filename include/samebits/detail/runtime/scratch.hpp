@@ -2,6 +2,7 @@
 #pragma once
 
 #include "samebits/detail/runtime/memory.hpp"
+#include "samebits/detail/runtime/system/threads.hpp"
 #include "samebits/detail/runtime/tuning.hpp"
 
 namespace samebits::detail::inline SAMEBITS_BUILD {
@@ -32,7 +33,7 @@ class thread_scratch {
  public:
   explicit thread_scratch(index_t bytes) {
     if (bytes == 0) return;
-    spares* const kept = bytes <= tuning::most_kept_scratch_bytes ? thread_spares() : nullptr;
+    spares* const kept = bytes <= tuning::most_kept_scratch_bytes ? object_of_thread<spares>() : nullptr;
     const bool borrows = kept != nullptr && kept->lent < spares::count;
     aligned_buffer& buffer = borrows ? kept->buffers[kept->lent] : own_;
     if (buffer.bytes() < bytes) {
@@ -56,17 +57,6 @@ class thread_scratch {
     aligned_buffer buffers[count];
     int lent = 0;
   };
-
-  /// Null once the thread is ending: destructors of static and thread-local objects may still call us.
-  static spares* thread_spares() {
-    static thread_local bool ended = false;
-    struct keeper : spares {
-      ~keeper() { ended = true; }
-    };
-    if (ended) return nullptr;
-    static thread_local keeper kept;
-    return &kept;
-  }
 
   aligned_buffer own_;
   spares* lender_ = nullptr;

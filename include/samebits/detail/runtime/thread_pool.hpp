@@ -27,7 +27,7 @@ class thread_pool : public executor_state {
     static bool counting = false;
     // No guarded initialisation, which a fork could interrupt. Two handlers would merely count each fork twice.
     if (!__atomic_load_n(&counting, __ATOMIC_ACQUIRE)) {
-      if (pthread_atfork(nullptr, nullptr, [] { ++count; }) != 0)
+      if (!call_in_each_forked_child([] { ++count; }))
         report<resource_error>("samebits: there is no memory to register a fork handler");
       __atomic_store_n(&counting, true, __ATOMIC_RELEASE);
     }

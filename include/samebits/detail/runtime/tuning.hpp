@@ -2,8 +2,8 @@
 #pragma once
 
 #include "samebits/detail/base/isa.hpp"
-#include "samebits/detail/runtime/machine.hpp"
 #include "samebits/detail/runtime/memory.hpp"
+#include "samebits/detail/runtime/system/machine.hpp"
 
 namespace samebits::detail {
 
@@ -49,6 +49,7 @@ SAMEBITS_INLINE constexpr tile_shapes tiles_for(isa target) {
     case isa::neon: return {6, {8, 8, 4, 4, 4, 4}, false, false};
     case isa::avx2:
     case isa::fma128: return {6, {8, 4, 4, 2, 2, 2}, false, target == isa::fma128};  // 16 registers
+    case isa::wasm128: return {4, {8, 4, 2, 2}, false, true};  // An engine keeps some of the 16 for itself.
     case isa::portable: break;
   }
   return {3, {4, 4, 4}, false, true};

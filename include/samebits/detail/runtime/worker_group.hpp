@@ -4,10 +4,9 @@
 // become free, and concurrent or nested calls cannot deadlock.
 #pragma once
 
-#include <csignal>
-
 #include "samebits/detail/runtime/executor.hpp"
-#include "samebits/detail/runtime/locks.hpp"
+#include "samebits/detail/runtime/system/locks.hpp"
+#include "samebits/detail/runtime/system/threads.hpp"
 
 namespace samebits::detail::inline SAMEBITS_BUILD {
 
@@ -38,18 +37,10 @@ class worker_group {
   /// Returns 0, or the error of the thread that did not start.
   int start(index_t count) {
     if (__atomic_load_n(&started_, __ATOMIC_RELAXED) >= count) return 0;
-    // Workers inherit this mask. The program's signals are for its own threads, but a fault is for the one at fault.
-    sigset_t blocked;
-    sigset_t before;
-    sigfillset(&blocked);
-    const int faults[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP, SIGSYS};
-    for (const int fault : faults) sigdelset(&blocked, fault);
     const lock held(mutex_);
-    pthread_sigmask(SIG_BLOCK, &blocked, &before);
     int error = 0;
-    while (started_ < count && (error = pthread_create(&workers_[started_], nullptr, serve, this)) == 0)
+    while (started_ < count && (error = start_worker_thread(workers_[started_], serve, this)) == 0)
       __atomic_add_fetch(&started_, 1, __ATOMIC_RELAXED);
-    pthread_sigmask(SIG_SETMASK, &before, nullptr);
     return error;
   }
 

@@ -71,6 +71,8 @@ struct instructions {
   SAMEBITS_INLINE static reg smaller(reg a, reg b) { return select(less(a, b), a, b); }
   SAMEBITS_INLINE static reg larger(reg a, reg b) { return select(less(b, a), a, b); }
 
+  static constexpr bool has_fma = true;
+  static constexpr bool calls_gates = false;
   static constexpr bool has_own_broadcast = false;
   static constexpr bool has_masked_moves = false;
 

@@ -49,3 +49,10 @@ struct has_simd_register<T, samebits::detail::own_arch<Arch>> : has_simd_registe
 }  // namespace xsimd::types
 
 #endif
+
+namespace samebits::detail::inline SAMEBITS_BUILD {
+
+template <class T, class Arch>
+using batch_of = xsimd::batch<T, own_arch<Arch>>;
+
+}  // namespace samebits::detail::inline SAMEBITS_BUILD

@@ -1,34 +1,38 @@
 // The lane type of the tuned paths: one xsimd batch. See lanes/one_lane.hpp for the operations.
 //
 // xsimd is allowed loads, stores, broadcasts and integer operations, which are the same in every version. The
-// rest is in x86.hpp and neon.hpp.
+// rest is in x86.hpp, neon.hpp and wasm.hpp.
 #pragma once
 
 #include <utility>
 
-#include "samebits/detail/lanes/cpu/own_arch.hpp"
 #include "samebits/detail/lanes/lane_array.hpp"
 
 #if defined(__x86_64__)
+#include "samebits/detail/lanes/cpu/own_arch.hpp"
 #include "samebits/detail/lanes/cpu/x86.hpp"
+#elif defined(__wasm__)
+#include "samebits/detail/lanes/cpu/plain_batch.hpp"
+#include "samebits/detail/lanes/cpu/wasm.hpp"
 #else
 #include "samebits/detail/lanes/cpu/neon.hpp"
+#include "samebits/detail/lanes/cpu/own_arch.hpp"
 #endif
 
 namespace samebits::detail::inline SAMEBITS_BUILD {
 
 template <real T, class Arch>
 struct simd_lanes {
-  using batch = xsimd::batch<T, own_arch<Arch>>;
-  using integer_batch = xsimd::batch<bits_of<T>, own_arch<Arch>>;
+  using batch = batch_of<T, Arch>;
+  using integer_batch = batch_of<bits_of<T>, Arch>;
   using ops = instructions<T, sizeof(batch)>;
   using reg = typename ops::reg;
 
   using element = T;
   using mask = typename ops::mask;
   static constexpr int width = batch::size;
-  static constexpr bool has_fma = true;
-  static constexpr bool calls_gates = std::same_as<Arch, xsimd::sse2>;
+  static constexpr bool has_fma = ops::has_fma;
+  static constexpr bool calls_gates = ops::calls_gates;
   static constexpr int columns_at_once = 16 / sizeof(T);
 
   reg value;
@@ -111,7 +115,7 @@ struct simd_lanes {
     std::uint64_t places[width];
     __builtin_memcpy(places, &index.value, sizeof places);
     // Through memory: extracting each lane would load the shuffle unit.
-    __asm__("" : "+m"(places));
+    keep_in_memory(places);
     const auto lanes_from = [&](index_t first) SAMEBITS_INLINE_LAMBDA {
       return ops::load_pieces([&](index_t piece) SAMEBITS_INLINE_LAMBDA {
         return table + static_cast<index_t>(places[first + 2 * piece] & index_mask) * stride;

@@ -6,6 +6,8 @@
 
 #if defined(__x86_64__)
 #include "samebits/detail/lanes/cpu/x86_sixteen_bits.hpp"
+#elif defined(__wasm__)
+#include "samebits/detail/lanes/cpu/wasm_sixteen_bits.hpp"
 #else
 #include "samebits/detail/lanes/cpu/neon_sixteen_bits.hpp"
 #endif

@@ -141,6 +141,8 @@ struct instructions {
   SAMEBITS_INLINE static bool any(mask m) { return lane_bits(m) != 0; }
 
   /// Without -mavx the compiler would load and then shuffle.
+  static constexpr bool has_fma = true;
+  static constexpr bool calls_gates = Bytes == 16;
   static constexpr bool has_own_broadcast = Bytes == 16;
   SAMEBITS_INLINE static reg load_broadcast(const T* from) {
     reg result;

@@ -60,7 +60,7 @@ class register_tile {
     const T* a[Rows];
     const T* next_a[2];
 
-    SAMEBITS_INLINE void forget() { __asm__("" : "+m"(*this)); }
+    SAMEBITS_INLINE void forget() { keep_in_memory(*this); }
     SAMEBITS_INLINE index_t row() const { return region->first_row + strip * Rows; }
     SAMEBITS_INLINE index_t col() const { return region->first_col + tile * column(Vectors); }
     SAMEBITS_INLINE T* c() const { return block->c.data + row() * block->c.row_step + col(); }

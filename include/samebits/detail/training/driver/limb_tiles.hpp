@@ -7,8 +7,8 @@
 #include <cinttypes>
 
 #include "samebits/detail/base/integers_view.hpp"
-#include "samebits/detail/runtime/locks.hpp"
 #include "samebits/detail/runtime/memory_error.hpp"
+#include "samebits/detail/runtime/system/locks.hpp"
 #include "samebits/detail/training/driver/plane_pool.hpp"
 #include "samebits/detail/training/formula/limb_grid.hpp"
 #include "samebits/detail/training/tables.hpp"
