@@ -154,7 +154,7 @@ outputs results(const sb::context& ctx, random& rng, const layers_case<T>& c) {
                         part(on.in(c.d_linear, c.steps, c.batch, c.outputs)), part(d_linear),
                         {sums[0], sums[1], first});
     sb::embedding_backward(
-        ctx, std::span(c.indices.begin() + first * c.steps, c.indices.begin() + (first + count) * c.steps), part(dy),
+        ctx, std::span(c.indices.data() + first * c.steps, c.indices.data() + (first + count) * c.steps), part(dy),
         *sums[2], {first});
   });
   return on.results();
@@ -177,7 +177,7 @@ outputs results(const sb::context& ctx, random& rng, const recurrent_case<T>& c)
   sb::gru_tape<T> tape;
   on.split(c.batch, [&](index_t first, index_t count) {
     // A micro-batch is padded to its own longest row.
-    const std::vector<index_t> lengths(c.lengths.begin() + first, c.lengths.begin() + first + count);
+    const std::vector<index_t> lengths(c.lengths.data() + first, c.lengths.data() + first + count);
     const index_t steps = count == 0 ? 0 : *std::ranges::max_element(lengths);
     const auto part = [&](const sb::sequence_view<T>& all) {
       return all.slice_rows(first, count).slice_steps(0, steps);

@@ -8,6 +8,13 @@
 
 #include "samebits/detail/base/build_name.hpp"
 
+// MinGW has two dialects of printf, and says which is in use.
+#if defined(__MINGW_PRINTF_FORMAT)
+#define SAMEBITS_PRINTF __MINGW_PRINTF_FORMAT
+#else
+#define SAMEBITS_PRINTF printf
+#endif
+
 namespace samebits {
 
 /// A call was refused, and wrote nothing.
@@ -42,7 +49,7 @@ template <class Error, class... Details>
 
 /// Reports an argument_error that reads "samebits::CALL: " and then as printf would print.
 // NOLINTNEXTLINE(modernize-avoid-variadic-functions): the compiler checks the pattern, and compiles this once.
-[[noreturn]] SAMEBITS_COLD __attribute__((format(printf, 2, 3))) inline void refuse(const char* call,
+[[noreturn]] SAMEBITS_COLD __attribute__((format(SAMEBITS_PRINTF, 2, 3))) inline void refuse(const char* call,
                                                                                     const char* pattern, ...) {
   char cause[448];
   std::va_list values;

@@ -35,7 +35,7 @@ class sliding_tile {
   SAMEBITS_INLINE static void tile(const block_product<T>& block, const patch_run* taps, const T* const* inputs,
                                    index_t i, index_t j) {
     const index_t lanes = Masked ? least(block.cols - j, V::width) : V::width;
-    const auto load = [lanes](const T* from)
+    const auto load = [=](const T* from)
                           SAMEBITS_INLINE_LAMBDA { return Masked ? V::load_first(from, lanes) : V::load(from); };
     const auto each = [](int count, auto visit) SAMEBITS_INLINE_LAMBDA {
       SAMEBITS_UNROLL

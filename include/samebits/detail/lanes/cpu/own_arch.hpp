@@ -53,6 +53,6 @@ struct has_simd_register<T, samebits::detail::own_arch<Arch>> : has_simd_registe
 namespace samebits::detail::inline SAMEBITS_BUILD {
 
 template <class T, class Arch>
-using batch_of = xsimd::batch<T, own_arch<Arch>>;
+using lane_batch = xsimd::batch<T, own_arch<Arch>>;
 
 }  // namespace samebits::detail::inline SAMEBITS_BUILD

@@ -56,13 +56,12 @@ SAMEBITS_INLINE V repeated_in_pieces(V a) {
 template <class V>
 concept looks_up_floats = requires { typename V::reg; } && sizeof(V) == 64 && V::width == 16;
 
+// Clang rejects another processor's assembly even in a template that is never used.
+#if defined(__AVX512F__)
 /// For each lane, the one among the 32 of `first` and `second` that the low five bits of `index` name.
 template <looks_up_floats V>
-SAMEBITS_INLINE V looked_up(V first, [[maybe_unused]] V second, [[maybe_unused]] V index) {
-#if defined(__AVX512F__)
-  first = {_mm512_permutex2var_ps(first.value, (__m512i)index.value, second.value)};
-#endif
-  return first;
+SAMEBITS_INLINE V looked_up(V first, V second, V index) {
+  return {_mm512_permutex2var_ps(first.value, (__m512i)index.value, second.value)};
 }
 
 /// x * 2^floor(exponent), where that is normal.
@@ -90,6 +89,7 @@ SAMEBITS_INLINE bool any_of_either(typename V::mask a, typename V::mask b) {
   __asm__("kortestw %1, %2" : "=@ccz"(none) : "k"(a.bits), "k"(b.bits));
   return !none;
 }
+#endif
 
 /// Whether `marked_first` takes `V`. Registers of 16 bytes would gain too little.
 template <class V>

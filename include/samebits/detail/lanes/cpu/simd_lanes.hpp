@@ -23,8 +23,8 @@ namespace samebits::detail::inline SAMEBITS_BUILD {
 
 template <real T, class Arch>
 struct simd_lanes {
-  using batch = batch_of<T, Arch>;
-  using integer_batch = batch_of<bits_of<T>, Arch>;
+  using batch = lane_batch<T, Arch>;
+  using integer_batch = lane_batch<bits_of<T>, Arch>;
   using ops = instructions<T, sizeof(batch)>;
   using reg = typename ops::reg;
 
