@@ -2,18 +2,16 @@
 cmake_minimum_required(VERSION 3.25)
 project(samebits_python LANGUAGES CXX)
 
-if(NOT TARGET samebits::dispatch)
-  add_subdirectory(../.. samebits)
-endif()
+include(include/samebits/cmake/targets.cmake)
 
-find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module NumPy)
+find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module NumPy ${SKBUILD_SABI_COMPONENT})
 execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir OUTPUT_VARIABLE nanobind_ROOT
                 OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
 # The project's warnings are not for nanobind's own sources.
 set_directory_properties(PROPERTIES COMPILE_OPTIONS "")
 find_package(nanobind CONFIG REQUIRED)
 
-nanobind_add_module(samebits_python NB_SUPPRESS_WARNINGS NOMINSIZE src/aligned_copies.cpp src/cpu_calls.cpp
+nanobind_add_module(samebits_python NB_SUPPRESS_WARNINGS NOMINSIZE STABLE_ABI src/aligned_copies.cpp src/cpu_calls.cpp
                     src/cpu_products.cpp src/forward.cpp src/import.cpp src/module.cpp src/numpy_arrays.cpp src/random.cpp
                     src/shortcuts.cpp src/small_calls.cpp src/training.cpp src/accumulator.cpp
                     src/calls/convolution.cpp src/calls/factorizations.cpp src/calls/images.cpp src/calls/lstm.cpp

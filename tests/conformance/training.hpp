@@ -153,9 +153,9 @@ outputs results(const sb::context& ctx, random& rng, const layers_case<T>& c) {
     sb::linear_backward(ctx, part(x), on.in(c.weight, c.outputs, c.width),
                         part(on.in(c.d_linear, c.steps, c.batch, c.outputs)), part(d_linear),
                         {sums[0], sums[1], first});
-    sb::embedding_backward(
-        ctx, std::span(c.indices.data() + first * c.steps, c.indices.data() + (first + count) * c.steps), part(dy),
-        *sums[2], {first});
+    sb::embedding_backward(ctx,
+                           std::span(c.indices.data() + first * c.steps, c.indices.data() + (first + count) * c.steps),
+                           part(dy), *sums[2], {first});
   });
   return on.results();
 }

@@ -64,7 +64,8 @@ nb::object exported(nb::handle object, stream_handle stream) {
 }
 
 nb::object called(nb::handle method, nb::handle object) {
-  nb::object result = nb::steal(PyObject_CallOneArg(method.ptr(), object.ptr()));
+  PyObject* const argument = object.ptr();
+  nb::object result = nb::steal(PyObject_Vectorcall(method.ptr(), &argument, 1, nullptr));
   if (!result.is_valid()) throw nb::python_error();
   return result;
 }

@@ -18,8 +18,10 @@ std::optional<dtype> dtype_of(PyArrayObject* given) {
   if (code == NPY_INT64 || code == NPY_LONGLONG) return dtype::int64;
   if (code == NPY_FLOAT16) return dtype::float16;
   // The number of a dtype that a package registers depends on the order of the imports.
-  const std::string_view name = PyArray_DESCR(given)->typeobj->tp_name;
-  if ((name == "ml_dtypes.bfloat16" || name == "bfloat16") && PyArray_ITEMSIZE(given) == 2) return dtype::bfloat16;
+  if (code < NPY_USERDEF || PyArray_ITEMSIZE(given) != 2) return std::nullopt;
+  const nb::str name = nb::type_name(reinterpret_cast<PyObject*>(PyArray_DESCR(given)->typeobj));
+  const std::string_view text = name.c_str();
+  if (text == "ml_dtypes.bfloat16" || text == "bfloat16") return dtype::bfloat16;
   return std::nullopt;
 }
 
@@ -54,7 +56,7 @@ nb::object new_numpy(array& values) {
   PyArray_Descr* const type = types[static_cast<int>(values.type)];
   npy_intp shape[array::most_axes];
   for (int axis = 0; axis < values.rank; ++axis) shape[axis] = values.shape[axis];
-  Py_INCREF(type);
+  Py_INCREF(reinterpret_cast<PyObject*>(type));
   nb::object made =
       nb::steal(PyArray_NewFromDescr(&PyArray_Type, type, values.rank, shape, nullptr, nullptr, 0, nullptr));
   if (!made.is_valid()) throw nb::python_error();

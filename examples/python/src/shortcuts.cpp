@@ -5,6 +5,7 @@
 #include "exchange.hpp"
 #include "import.hpp"
 #include "inference_shortcuts.hpp"
+#include "items.hpp"
 
 namespace binding {
 namespace {
@@ -25,12 +26,7 @@ enum class part : unsigned char {
   context
 };
 
-PyObject* part_of(nb::handle parts, part which) { return PyTuple_GET_ITEM(parts.ptr(), static_cast<int>(which)); }
-
-/// Of a list or a tuple.
-std::span<PyObject* const> items_of(nb::handle listed) {
-  return {PySequence_Fast_ITEMS(listed.ptr()), static_cast<std::size_t>(PySequence_Fast_GET_SIZE(listed.ptr()))};
-}
+PyObject* part_of(nb::handle parts, part which) { return NB_TUPLE_GET_ITEM(parts.ptr(), static_cast<int>(which)); }
 
 class shortcut {
  public:
@@ -40,7 +36,7 @@ class shortcut {
 
   /// Null if there is no short way.
   nb::object operator()(nb::handle function) const try {
-    const auto count = PyTuple_GET_SIZE(args_.ptr());
+    const auto count = NB_TUPLE_GET_SIZE(args_.ptr());
     const bool is_linear = function.is(get(part::linear_function)) && count == 3;
     const bool is_gru = function.is(get(part::gru_function)) && count == 9 && arg(3).is(Py_True);
     const exchange_api* const api = (is_linear || is_gru) && are_arguments_plain() ? type_of(arg(0)).api : nullptr;
@@ -88,7 +84,7 @@ class shortcut {
     return result;
   }
 
-  nb::handle arg(Py_ssize_t i) const { return PyTuple_GET_ITEM(args_.ptr(), i); }
+  nb::handle arg(Py_ssize_t i) const { return NB_TUPLE_GET_ITEM(args_.ptr(), i); }
 
   /// A subclass of Tensor may be more than its storage.
   bool is_plain(nb::handle object) const {
@@ -145,7 +141,14 @@ class shortcut {
 };
 
 /// Takes the mode, the function, the types, the arguments, and perhaps the keywords.
-PyObject* torch_function(PyObject* parts, PyObject* const* given, Py_ssize_t count) {
+/// Kept for the life of the process, since a method has no room for them.
+PyObject* kept_parts = nullptr;
+
+PyObject* torch_function(PyObject* mode, PyObject* const* others, Py_ssize_t count) {
+  PyObject* const parts = kept_parts;
+  PyObject* given[5] = {mode};
+  if (++count > std::ssize(given)) return PyErr_Format(PyExc_TypeError, "__torch_function__ takes at most 4 arguments");
+  std::copy_n(others, count - 1, given + 1);
   if ((count == 4 || count == 5) && PyTuple_CheckExact(given[3]) != 0) {
     PyObject* const options = count == 5 && PyObject_IsTrue(given[4]) == 1 ? given[4] : nullptr;
     if (options == nullptr && PySet_Contains(part_of(parts, part::queries), given[1]) == 1)
@@ -170,9 +173,10 @@ nb::object with_shortcuts(const nb::tuple& parts) {
   static PyMethodDef method = {"__torch_function__",
                                reinterpret_cast<PyCFunction>(reinterpret_cast<void (*)()>(torch_function)),
                                METH_FASTCALL, nullptr};
-  const nb::object function = nb::steal(PyCFunction_New(&method, parts.ptr()));
-  if (!function.is_valid()) throw nb::python_error();
-  return nb::steal(PyInstanceMethod_New(function.ptr()));
+  nb::object described = nb::steal(PyDescr_NewMethod(&PyBaseObject_Type, &method));
+  if (!described.is_valid()) throw nb::python_error();
+  kept_parts = parts.inc_ref().ptr();
+  return described;
 }
 
 }  // namespace

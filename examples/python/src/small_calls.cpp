@@ -3,6 +3,7 @@
 // function.
 #include "cpu_calls.hpp"
 #include "import.hpp"
+#include "items.hpp"
 #include "numpy_arrays.hpp"
 
 namespace binding {
@@ -14,9 +15,10 @@ constexpr index_t least_released_work = 512;
 /// Empty if it is no text, which no call accepts as a name.
 std::string_view text_of(PyObject* object) {
   Py_ssize_t size = 0;
-  const bool is_ascii = PyUnicode_CheckExact(object) != 0 && PyUnicode_IS_ASCII(object) != 0;
-  const char* const text = is_ascii ? PyUnicode_AsUTF8AndSize(object, &size) : "";
-  return {text, static_cast<std::size_t>(size)};
+  const char* const text = PyUnicode_CheckExact(object) != 0 ? PyUnicode_AsUTF8AndSize(object, &size) : "";
+  if (text != nullptr) return {text, static_cast<std::size_t>(size)};
+  PyErr_Clear();
+  return {};
 }
 
 bool take_number(PyObject* object, double& value) {
@@ -45,8 +47,7 @@ bool take_axes(PyObject* object, int rank, unsigned& bits) {
     return bits != before;
   };
   if (PyTuple_CheckExact(object) == 0) return object == Py_None || take(object);
-  PyObject* const* const items = PySequence_Fast_ITEMS(object);
-  return std::all_of(items, items + PyTuple_GET_SIZE(object), take);
+  return std::ranges::all_of(items_of(object), take);
 }
 
 bool has_shape_of(const array& a, const array& b) {
@@ -294,7 +295,7 @@ nb::object short_linear(python_arguments given) {
 template <nb::object (*Short)(python_arguments)>
 PyObject* front(PyObject* general, PyObject* const* given, Py_ssize_t count, PyObject* keywords) {
   try {
-    const Py_ssize_t all = count + (keywords == nullptr ? 0 : PyTuple_GET_SIZE(keywords));
+    const Py_ssize_t all = count + (keywords == nullptr ? 0 : NB_TUPLE_GET_SIZE(keywords));
     if (nb::object result = Short({given, static_cast<std::size_t>(all)}); result.is_valid())
       return result.release().ptr();
   } catch (const std::invalid_argument&) {  // NOLINT(bugprone-empty-catch)

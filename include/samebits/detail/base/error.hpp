@@ -50,7 +50,7 @@ template <class Error, class... Details>
 /// Reports an argument_error that reads "samebits::CALL: " and then as printf would print.
 // NOLINTNEXTLINE(modernize-avoid-variadic-functions): the compiler checks the pattern, and compiles this once.
 [[noreturn]] SAMEBITS_COLD __attribute__((format(SAMEBITS_PRINTF, 2, 3))) inline void refuse(const char* call,
-                                                                                    const char* pattern, ...) {
+                                                                                             const char* pattern, ...) {
   char cause[448];
   std::va_list values;
   va_start(values, pattern);
