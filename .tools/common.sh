@@ -128,8 +128,8 @@ configure() {
   return 1
 }
 
-# build NAME [TARGET...] keeps standard output for the program that is then run.
-build() { cmake --build "$build_root/$1" --parallel "$(nproc)" --target "${2:-all}" "${@:3}" >&2; }
+# build NAME [TARGET...] keeps standard output for the program that is then run. nproc would obey a benchmark's limit on threads.
+build() { cmake --build "$build_root/$1" --parallel "$(env -u OMP_NUM_THREADS nproc)" --target "${2:-all}" "${@:3}" >&2; }
 
 # build_python_package NAME CMAKE_ARGUMENT... builds it in $build_root/NAME, and lets $python find it there.
 build_python_package() {

@@ -9,7 +9,7 @@
 #include <libxsmm.h>
 
 /// The static library calls it under a name that glibc has dropped.
-int yield_for_libxsmm() __asm__("pthread_yield");
+extern "C" int yield_for_libxsmm() __asm__("pthread_yield");
 int yield_for_libxsmm() { return sched_yield(); }
 
 namespace bench {
