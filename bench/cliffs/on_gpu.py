@@ -1,5 +1,6 @@
 """The calls that cuBLAS, CUB and cuDNN's GRU do not cover, on a GPU beside PyTorch, without TF32."""
 
+import itertools
 import statistics
 import sys
 from collections.abc import Callable, Iterator
@@ -42,6 +43,25 @@ def cases() -> Iterator[tuple[str, Call, Call]]:
         )
 
 
+def layer_cases() -> Iterator[tuple[str, Call, Call]]:
+    x, of = torch.randn(32, 64, 112, 112, device="cuda"), "32 x 64 x 112 x 112"
+    mean, variance = torch.rand(2, 64, device="cuda") + 0.5
+    yield f"max_pool of {of}", partial(sb.max_pool, x, 3, stride=2), partial(functional.max_pool2d, x, 3, 2)
+    yield f"global pooling of {of}", partial(sb.adaptive_average_pool, x, 1), partial(functional.avg_pool2d, x, 112)
+    yield f"batch_norm of {of}", partial(sb.batch_norm, x, mean, variance), partial(functional.batch_norm, x, mean, variance)
+    yield f"group_norm of {of}", partial(sb.group_norm, x, 32), partial(functional.group_norm, x, 32)
+    rows, places = x.view(-1, 128)[: 1 << 17], torch.randint(1 << 14, (1 << 17,), device="cuda")
+    yield "cumsum of 2^17 x 128", partial(sb.cumsum, rows, 1), partial(torch.cumsum, rows, 1)
+    yield (
+        "scatter_add of 2^17 rows of 128",
+        lambda: sb.scatter_add(rows.new_zeros(1 << 14, 128), places, rows),
+        lambda: rows.new_zeros(1 << 14, 128).index_add_(0, places, rows),
+    )
+    lstm, steps = torch.nn.LSTM(256, 256).requires_grad_(False).cuda(), torch.randn(50, 32, 256, device="cuda")
+    weights = sb.LstmWeights(*lstm.parameters())
+    yield "LSTM of 256, 50 steps, batch 32", lambda: sb.lstm(steps, weights)[0], lambda: lstm(steps)[0]
+
+
 def microseconds(run: Call, calls: int) -> float:
     start, stop = (torch.cuda.Event(enable_timing=True) for _ in range(2))
     start.record()
@@ -56,10 +76,10 @@ def main() -> None:
     if not (torch.cuda.is_available() and sb.has_cuda):
         print("SKIPPED: this needs a GPU, and a build with nvcc")
         return
-    torch.backends.cuda.matmul.allow_tf32 = False
+    torch.backends.cuda.matmul.allow_tf32 = torch.backends.cudnn.allow_tf32 = False
     print(f"{torch.cuda.get_device_name()}, PyTorch {torch.__version__}. Medians of {TURNS} interleaved turns.\n")
     print("| work | samebits, us | PyTorch, us | speed |\n|---|---|---|---|")
-    for name, ours, rival in cases():
+    for name, ours, rival in itertools.chain(cases(), layer_cases()):
         if not any(part in name for part in sys.argv[1:] or [""]):
             continue
         torch.testing.assert_close(ours(), rival(), rtol=1e-3, atol=1e-2)

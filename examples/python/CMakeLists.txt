@@ -35,18 +35,31 @@ if(SAMEBITS_PYTHON_CUDA)
   enable_language(CUDA)
   set_target_properties(samebits_python PROPERTIES CUDA_ARCHITECTURES "${CMAKE_CUDA_ARCHITECTURES}")
   target_sources(samebits_python PRIVATE src/cuda.cu)
-  target_compile_definitions(samebits_python PRIVATE HAS_CUDA)
+else()
+  target_sources(samebits_python PRIVATE src/no_cuda.cpp)
+  set_source_files_properties(src/no_cuda.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 endif()
 
-if(SKBUILD)
-  install(TARGETS samebits_python LIBRARY DESTINATION samebits)
-else()
-  # A package to put on PYTHONPATH: the module, and links to the sources.
-  set(package ${CMAKE_CURRENT_BINARY_DIR}/samebits)
-  set_target_properties(samebits_python PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${package})
+# A package to put on PYTHONPATH: the module, and links to the sources.
+function(lay_out_package module package)
+  set_target_properties(${module} PROPERTIES OUTPUT_NAME _core LIBRARY_OUTPUT_DIRECTORY ${package})
   file(MAKE_DIRECTORY ${package})
   file(GLOB parts CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/samebits samebits/*.py samebits/_startup samebits/torch)
   foreach(part IN LISTS parts)
     file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/samebits/${part} ${package}/${part} SYMBOLIC)
   endforeach()
+endfunction()
+
+if(SKBUILD)
+  install(TARGETS samebits_python LIBRARY DESTINATION samebits)
+else()
+  lay_out_package(samebits_python ${CMAKE_CURRENT_BINARY_DIR}/samebits)
+endif()
+
+if(TARGET emulated_python_back_end)
+  # For the tests: the same bindings, on the emulated GPU.
+  nanobind_add_module(samebits_python_emulated NB_SUPPRESS_WARNINGS NOMINSIZE EXCLUDE_FROM_ALL
+                      $<FILTER:$<TARGET_OBJECTS:samebits_python>,INCLUDE,Unity>)
+  target_link_libraries(samebits_python_emulated PRIVATE emulated_python_back_end)
+  lay_out_package(samebits_python_emulated ${CMAKE_CURRENT_BINARY_DIR}/emulated/samebits)
 endif()

@@ -32,7 +32,7 @@ def lengths_of(x):
 
 
 def packed(network, x):
-    out, last = network(pack_padded_sequence(x, lengths_of(x), batch_first=True, enforce_sorted=False))
+    out, last = network(pack_padded_sequence(x, lengths_of(x).cpu(), batch_first=True, enforce_sorted=False))
     last = last if isinstance(last, torch.Tensor) else torch.cat(last, 2)
     return torch.cat(
         [pad_packed_sequence(out, batch_first=True, total_length=5)[0].flatten(1), last.transpose(0, 1).flatten(1)], 1
@@ -163,7 +163,7 @@ OPERATIONS = {
     "causal attention": lambda x, p: attention(x, p, is_causal=True, scale=0.3),
     "causal attention to more keys": lambda x, p: F.scaled_dot_product_attention(x[:, :2], x, x, is_causal=True),
     "masked attention": lambda x, p: attention(
-        x, p, attn_mask=(torch.arange(5) < lengths_of(x)[:, None])[:, None, None]
+        x, p, attn_mask=(torch.arange(5, device=x.device) < lengths_of(x)[:, None])[:, None, None]
     ),
     "biased attention": lambda x, p: attention(x, p, attn_mask=p.w[:5, :5]),
     "grouped attention": lambda x, p: F.scaled_dot_product_attention(

@@ -75,10 +75,10 @@ def test_every_pinned_call_outside_batch_has_its_forward_bits():
 
 
 def test_the_net_has_no_hole():
-    """Each operator is exact, is a sequence of others with no kernel for the CPU, or comes to samebits."""
+    """Each operator is exact, is a sequence of others with no kernel for the CPU or CUDA, or comes to samebits."""
 
     def has_kernel(name):
-        return [_private.has_kernel(name, key) for key in (_private.LOWEST_SHARED_KEY, "CPU")]
+        return [_private.has_kernel(name, key) for key in (_private.LOWEST_SHARED_KEY, "CPU", "CUDA")]
 
     names = [
         name for name in _private.operator_names() if name.startswith(("aten::", "mkl", "onednn::", "quantized::"))
@@ -92,7 +92,7 @@ def test_the_net_has_no_hole():
     for name in missed:
         kind = route_of(_private.operator_named(name)).kind
         makes_empty = re.search("empty.*quantized|_make_dep_token|_cudnn_init|sparse_.*tensor", name)
-        assert kind is Kind.EXACT or (kind is Kind.SEQUENCE and not before[name][1]) or makes_empty, name
+        assert kind is Kind.EXACT or (kind is Kind.SEQUENCE and not any(before[name][1:])) or makes_empty, name
 
 
 @pytest.mark.parametrize(

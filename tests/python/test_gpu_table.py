@@ -9,10 +9,13 @@ from torch.utils._python_dispatch import TorchDispatchMode
 
 import samebits.torch as sbt
 from samebits import _core
-from samebits.torch._policy import current
 from samebits.torch._table.route import Kind, route_of, tensors_in
 
 aten = torch.ops.aten
+CALLS_WITH_A_GPU_FORM = (
+    *("map", "map_rows", "reduce", "gemm", "linear", "convert"),
+    *("convolution", "pool", "channel_norm", "cumsum", "scatter_add"),
+)
 
 
 class Table(TorchDispatchMode):
@@ -38,11 +41,8 @@ def calls(monkeypatch):
         assert all(x.is_cuda for x in tensors_in(args, {}))
         seen.append(args)
 
-    for name in ("map", "map_rows", "reduce", "gemm", "linear", "convert"):
+    for name in CALLS_WITH_A_GPU_FORM:
         monkeypatch.setattr(_core, name, record)
-    with sbt.invariant():
-        block = current.block
-    monkeypatch.setattr(current, "block", block)
     with FakeTensorMode():
         yield seen
 
@@ -61,8 +61,8 @@ def test_an_operator_stays_on_the_gpu_and_reaches_the_library(name, dtype, calls
 @pytest.mark.parametrize(
     ("name", "call"),
     [
-        ("aten.cumsum", lambda x: x.cumsum(0)),
-        ("aten.convolution", lambda x: torch.conv1d(x[None], x[..., None])),
+        ("aten.topk", lambda x: x.topk(2)),
+        ("aten.upsample_linear1d", lambda x: aten.upsample_linear1d(x[None], [9], False)),
         ("aten.fmod", lambda x: x.fmod(x)),
         ("aten.tanh_backward", lambda x: aten.tanh_backward(x, x)),
     ],
@@ -72,3 +72,17 @@ def test_an_operator_without_a_gpu_form_is_refused_by_name(name, call, calls):
     with Table(), pytest.raises(sbt.UnsupportedError, match=rf"{name}.* on the device cuda"):
         call(x)
     assert not calls
+
+
+def test_cudnns_batch_norm_is_served_in_evaluation_and_refused_in_training(calls):
+    x, row = torch.empty(4, 4, device="cuda"), torch.empty(4, device="cuda")
+    with Table():
+        with pytest.raises(sbt.UnsupportedError, match="batch_norm in training mode on a GPU"):
+            aten.cudnn_batch_norm(x, row, row, row, row, True, 0.1, 1e-5)
+        assert not calls
+        assert len(aten.cudnn_batch_norm(x, row, row, row, row, False, 0.1, 1e-5)) == 4
+    assert calls
+
+
+def test_a_recurrent_module_may_flatten_its_weights_for_cudnn():
+    assert route_of(aten._cudnn_rnn_flatten_weight.default).kind is Kind.EXACT

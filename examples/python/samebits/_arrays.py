@@ -14,6 +14,10 @@ Array: TypeAlias = Any
 #: One axis, several, or None for all.
 Axes: TypeAlias = int | Sequence[int] | None
 
+_DLPACK_CPU = 1
+#: Device memory, and managed memory.
+_DLPACK_CUDA = (2, 13)
+
 
 @cache
 def default_context() -> Context:
@@ -34,8 +38,13 @@ def as_array(name: str, x: object) -> Array:
         return x
     if not hasattr(x, "__dlpack__") or not hasattr(x, "__dlpack_device__"):
         raise TypeError(f"{name} is a {type(x).__name__}, but must be a NumPy array or a DLPack tensor")
-    on_cpu = x.__dlpack_device__()[0] == 1
-    return np.from_dlpack(x) if on_cpu else x
+    return np.from_dlpack(x) if x.__dlpack_device__()[0] == _DLPACK_CPU else x
+
+
+def is_on_gpu(x: Array) -> bool:
+    if is_tensor(x):
+        return bool(x.is_cuda)
+    return not isinstance(x, np.ndarray) and hasattr(x, "__dlpack_device__") and x.__dlpack_device__()[0] in _DLPACK_CUDA
 
 
 def optional_array(name: str, x: object) -> Array:
@@ -129,7 +138,20 @@ def require_axes(name: str, x: Array, least: int) -> None:
 
 def integers_of(name: str, values: object) -> Array:
     """Any integers, as contiguous int64 in host memory."""
+    if is_on_gpu(values):
+        raise ValueError(f"{name} is on a GPU, but must be in host memory")
     found = np.asarray(values)
     if found.size > 0 and found.dtype.kind not in "iu":
         raise TypeError(f"{name} has the dtype {found.dtype}, but must hold integers")
     return np.ascontiguousarray(found, np.int64)
+
+
+def integers_beside(x: Array, integers: Array) -> Array:
+    """For a call that reads them where `x` is. PyTorch can take them there, and another library's must be there."""
+    if not (is_tensor(x) and x.is_cuda):
+        return integers
+    torch = sys.modules["torch"]
+    if isinstance(integers, np.ndarray):
+        return torch.from_numpy(integers.copy()).to(x.device)
+    is_narrow = is_tensor(integers) and integers.dtype in (torch.uint8, torch.int8, torch.int16, torch.int32)
+    return integers.long() if is_narrow else integers

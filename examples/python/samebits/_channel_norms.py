@@ -1,6 +1,7 @@
-"""The norms with a weight and a bias for each channel, on the CPU. The channels are axis 1.
+"""The norms with a weight and a bias for each channel. The channels are axis 1.
 
 A backward pass returns the gradients of `x`, the weight and the bias. The last two are exact sums, rounded once.
+The backward passes and `batch_statistics` run on the CPU alone.
 """
 
 import operator

@@ -206,6 +206,9 @@ class CarriedSum:
 
 def cumsum(ctx: Context, x: _Array, axis: int, reverse: bool, out: _Array, /) -> None: ...
 def cumsum_piece(ctx: Context, x: _Array, carried: CarriedSum, reverse: bool, out: _Array, /) -> None: ...
+def scatter_add(ctx: Context, x: _Array, axis: int, indices: _Array, y: _Array, /) -> None:
+    """The indices are on the device of the arrays."""
+
 def indexed(ctx: Context, name: str, x: _Array, axis: int, indices: _Array, dy: _Array, out: _Array, /) -> None:
     """The call of scatter.hpp that has this name. `dy` is None but for the backward passes of a maximum or minimum."""
 
@@ -234,7 +237,7 @@ class PackedGru:
 def draw(
     ctx: Context, name: str, stream: Stream, ids: _Array, x: _Array, first: float, second: float, out: _Array, /
 ) -> None:
-    """The two numbers are the ends, the mean and the deviation, or dropout's probability."""
+    """The two numbers are the ends, the mean and the deviation, or dropout's probability. Ids are beside `out`."""
 
 def draw_integers(ctx: Context, stream: Stream, ids: _Array, bound: int, out: _Array, /) -> None: ...
 def draw_categories(

@@ -1,4 +1,4 @@
-"""The LSTM, on the CPU."""
+"""The LSTM. Its forward pass also runs on a GPU."""
 
 from collections.abc import Sequence
 from typing import NamedTuple

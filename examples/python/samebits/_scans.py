@@ -1,7 +1,9 @@
-"""Cumulative sums, gathers, scatters and segments, on the CPU. Every sum is exact, and is rounded once.
+"""Cumulative sums, gathers, scatters and segments. Every sum is exact, and is rounded once.
 
 `indices` is a vector with an index for each slice along `axis`, such as each row of a matrix. Or it has the axes of the
 values, with an index for each element, and broadcasts as in `numpy.take_along_axis`. No index may be negative.
+
+`scatter_add`, and `cumsum` without `carried`, also run on a GPU.
 """
 
 import operator
@@ -9,7 +11,7 @@ import operator
 import numpy as np
 
 from . import _core
-from ._arrays import Array, as_array, checked_axes, default_context, integers_of, result
+from ._arrays import Array, as_array, checked_axes, default_context, integers_beside, integers_of, is_on_gpu, result
 from ._core import CarriedSum, Context
 
 
@@ -38,14 +40,15 @@ def cumsum(
     return out
 
 
-def _indices_of(indices: object) -> Array:
-    found = np.asarray(indices)
+def _indices_of(indices: Array) -> Array:
+    is_elsewhere = is_on_gpu(indices)
+    found = indices if is_elsewhere else np.asarray(indices)
     if found.ndim == 0:
         raise ValueError("indices is a single value, but needs at least 1 axis")
+    if is_elsewhere or found.dtype == np.int64:
+        return found
     # A copy would hide that they repeat along an axis, which lets whole rows be added at once.
-    return (
-        found if found.dtype == np.int64 else np.broadcast_to(integers_of("indices", _unrepeated(found)), found.shape)
-    )
+    return np.broadcast_to(integers_of("indices", _unrepeated(found)), found.shape)
 
 
 def _unrepeated(x: Array) -> Array:
@@ -80,7 +83,8 @@ def scatter_add(y: Array, indices: Array, x: Array, axis: int = 0, *, ctx: Conte
     """Adds each `x[k]` to `y[indices[k]]` in place, and returns `y`. The order of the entries changes no bit."""
     x, y = as_array("x", x), as_array("y", y)
     (axis,) = checked_axes(operator.index(axis), x.ndim)
-    _core.indexed(ctx or default_context(), "scatter_add", x, axis, _indices_of(indices), None, result(y, y.shape, y))
+    places = integers_beside(x, _indices_of(indices))
+    _core.scatter_add(ctx or default_context(), x, axis, places, result(y, y.shape, y))
     return y
 
 

@@ -1,4 +1,7 @@
-"""Convolution and pooling, on the CPU. An image is samples x channels x 1, 2 or 3 axes of positions."""
+"""Convolution and pooling. An image is samples x channels x 1, 2 or 3 axes of positions.
+
+The forward passes also run on a GPU.
+"""
 
 import operator
 from collections.abc import Sequence

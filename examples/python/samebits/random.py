@@ -1,7 +1,7 @@
 """Random numbers that belong to the sample: each depends on its stream, its sample's id and its element's number.
 
 `ids` has an id for each index of the first axis, or is the first of consecutive ids. An array of one axis is one
-sample. These run on the CPU.
+sample. `uniform`, `normal` and `dropout` also run on a GPU.
 """
 
 import math
@@ -10,7 +10,7 @@ import operator
 from collections.abc import Sequence
 
 from . import _core
-from ._arrays import Array, as_array, default_context, integers_of, result
+from ._arrays import Array, as_array, default_context, integers_beside, integers_of, is_on_gpu, is_tensor, result
 from ._core import Context, Stream
 
 __all__ = ["Stream", "categorical", "dropout", "integers", "normal", "permutation", "shard_of", "uniform"]
@@ -20,8 +20,11 @@ def _rows(x: Array) -> Array:
     return x if x.ndim <= 2 else x.reshape((x.shape[0], math.prod(x.shape[1:])))
 
 
-def _checked_ids(ids: Array) -> Array:
-    return int(ids) if isinstance(ids, numbers.Integral) else integers_of("ids", ids)
+def _checked_ids(ids: Array, out: Array) -> Array:
+    if isinstance(ids, numbers.Integral):
+        return int(ids)
+    listed = integers_beside(out, ids if is_on_gpu(ids) else integers_of("ids", ids))
+    return listed.contiguous() if is_tensor(listed) else listed
 
 
 def _draw(
@@ -29,7 +32,7 @@ def _draw(
 ) -> Array:
     out = as_array("out", out)
     rows = _rows(result(out, out.shape, out))
-    ids = _checked_ids(ids)
+    ids = _checked_ids(ids, out)
     if name == "integers":
         _core.draw_integers(ctx or default_context(), stream, ids, operator.index(first), rows)  # type: ignore[arg-type]
     else:
@@ -69,7 +72,7 @@ def categorical(
     out = result(out, out.shape, out)
     weights = as_array("weights", weights)
     _core.draw_categories(
-        ctx or default_context(), stream, _checked_ids(ids), weights, operator.index(first_element), out
+        ctx or default_context(), stream, _checked_ids(ids, out), weights, operator.index(first_element), out
     )
     return out
 

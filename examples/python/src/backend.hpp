@@ -1,32 +1,14 @@
 // The forward operations on arrays, for the CPU or a GPU.
 #pragma once
 
-#include <functional>
 #include <optional>
 #include <string_view>
 
 #include "array.hpp"
 #include "attention_pieces.hpp"
-#include "scratch_source.hpp"
+#include "layer_arguments.hpp"
 
 namespace binding {
-
-struct gru_arguments {
-  /// Time-major. `out` may be None.
-  array x, state, out;
-  /// Four for each pass, with None for a missing bias.
-  std::vector<array> weights;
-  sb::gru_forward_options options;
-
-  template <class T>
-  std::vector<sb::gru_weights<T>> layers() const {
-    std::vector<sb::gru_weights<T>> all;
-    for (std::size_t i = 0; i + 3 < weights.size(); i += 4)
-      all.push_back(
-          {weights[i].matrix<T>(), weights[i + 1].matrix<T>(), weights[i + 2].vector<T>(), weights[i + 3].vector<T>()});
-    return all;
-  }
-};
 
 /// In a span, the output comes first.
 class backend {
@@ -46,12 +28,22 @@ class backend {
   virtual void convert(const array& x, const array& out) const = 0;
   virtual void attention(const attention_arguments& given) const = 0;
   virtual void gru(const gru_arguments& given) const = 0;
+  virtual void lstm(const lstm_inputs& given, const lstm_passes& passes, sb::lstm_options form,
+                    const array& out) const = 0;
+  virtual void convolution(std::string_view method, const array& x, const array& weight, const array& bias,
+                           const sb::convolution_options& options, const array& out) const = 0;
+  /// Without a window, it is adaptive.
+  virtual void pool(const array& x, bool averages, const std::optional<sb::pooling_options>& window,
+                    const array& out) const = 0;
+  /// Without groups, it is a batch norm.
+  virtual void channel_norm(const array& x, std::optional<index_t> groups, const norm_arrays& norm, double epsilon,
+                            const array& out) const = 0;
+  virtual void cumsum(const array& x, index_t axis, bool reverse, const array& out) const = 0;
+  virtual void scatter_add(const array& x, index_t axis, const array& indices, const array& y) const = 0;
+  /// `first` and `second` are the distribution's parameters. `x` is for dropout.
+  virtual void draw(std::string_view name, const sb::random_stream& stream, sb::sample_ids ids, const array& x,
+                    double first, double second, const array& out) const = 0;
 };
-
-/// The device is current during `work`. Without a stream, it waits for the device before and after. `scratch` may be
-/// null.
-void on_cuda(int device, stream_handle stream, const scratch_source* scratch,
-             const std::function<void(const backend&)>& work);
 
 inline void require_product_shapes(const array& a, const array& b, const array& out) {
   for (const array* each : {&a, &b, &out}) each->require_rank(2);

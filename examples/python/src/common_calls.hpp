@@ -151,6 +151,68 @@ class common_calls final : public backend {
     });
   }
 
+  void lstm(const lstm_inputs& given, const lstm_passes& passes, sb::lstm_options form,
+            const array& out) const override {
+    with_type(given.x.type, [&]<class T>(T) {
+      lstm_forward(ctx_, given.x.sequence<const T>(), passes.as<T>(), given.state.sequence<T>(),
+                   given.cell_state.sequence<T>(), out.sequence<T>(),
+                   {form.bidirectional, form.reverse, given.lengths});
+    });
+  }
+
+  void convolution(std::string_view method, const array& x, const array& weight, const array& bias,
+                   const sb::convolution_options& options, const array& out) const override {
+    with_stored_type({x.type, weight.type}, [&]<class W>(W) {
+      using T = number_for<W>;
+      with_product_method(method, [&](auto how) {
+        convolution_forward(ctx_, x.tensor<const T>(), weight.tensor<const W>(), bias.vector<const T>(),
+                            out.tensor<T>(), how, options);
+      });
+    });
+  }
+
+  void pool(const array& x, bool averages, const std::optional<sb::pooling_options>& window,
+            const array& out) const override {
+    with_type(x.type, [&]<class T>(T) {
+      const auto in = x.tensor<const T>();
+      const auto y = out.tensor<T>();
+      if (!window) return averages ? adaptive_average_pool(ctx_, in, y) : adaptive_max_pool(ctx_, in, y);
+      averages ? average_pool(ctx_, in, y, *window) : max_pool(ctx_, in, y, *window);
+    });
+  }
+
+  void channel_norm(const array& x, std::optional<index_t> groups, const norm_arrays& norm, double epsilon,
+                    const array& out) const override {
+    with_type(x.type, [&]<class T>(T) {
+      const auto p = norm.parameters<T>(epsilon);
+      groups ? group_norm(ctx_, x.tensor<const T>(), *groups, out.tensor<T>(), {p.weight, p.bias, p.epsilon})
+             : batch_norm(ctx_, x.tensor<const T>(), p, out.tensor<T>());
+    });
+  }
+
+  void cumsum(const array& x, index_t axis, bool reverse, const array& out) const override {
+    using sb::cumsum;
+    with_type(x.type, [&]<class T>(T) { cumsum(ctx_, x.tensor<const T>(), axis, out.tensor<T>(), {reverse}); });
+  }
+
+  void scatter_add(const array& x, index_t axis, const array& indices, const array& y) const override {
+    using sb::scatter_add;
+    with_type(x.type, [&]<class T>(T) {
+      scatter_add(ctx_, x.tensor<const T>(), axis, indices.tensor<const index_t>(), y.tensor<T>());
+    });
+  }
+
+  void draw(std::string_view name, const sb::random_stream& stream, sb::sample_ids ids, const array& x, double first,
+            double second, const array& out) const override {
+    with_type(out.type, [&]<class T>(T) {
+      const auto y = out.sequence<T>();
+      if (name == "uniform") return random_uniform(ctx_, stream, ids, y, {number_as<T>(first), number_as<T>(second)});
+      if (name == "normal") return random_normal(ctx_, stream, ids, y, {number_as<T>(first), number_as<T>(second)});
+      if (name == "dropout") return dropout(ctx_, stream, ids, x.sequence<T>(), y, {first});
+      refuse_choice("name", name, "a distribution");
+    });
+  }
+
  private:
   template <class T>
   void linear_of(std::string_view method, const array& x, const array& weight, const array& bias,

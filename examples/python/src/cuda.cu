@@ -3,8 +3,11 @@
 
 #include "common_calls.hpp"
 #include "cuda_call.cuh"
+#include "on_cuda.hpp"
 
 namespace binding {
+
+bool has_cuda() { return true; }
 
 void on_cuda(int device, stream_handle stream, const scratch_source* scratch,
              const std::function<void(const backend&)>& work) {

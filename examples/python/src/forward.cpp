@@ -1,26 +1,12 @@
 // The forward operations, and layers with packed weights. samebits/_core.pyi documents them.
 #include <samebits/attention_backward.hpp>
 
-#include "cpu_calls.hpp"
 #include "cpu_products.hpp"
-#include "import.hpp"
+#include "on_backend.hpp"
 #include "packed.hpp"
-#include "pytorch_scratch.hpp"
 
 namespace binding {
 namespace {
-
-template <class Work>
-void on_backend(const sb::context& ctx, arguments& given, Work work) {
-  given.run([&] {
-    if (given.device() == on_cpu) return work(cpu_calls(ctx));
-#if defined(HAS_CUDA)
-    on_cuda(given.device(), given.stream(), given.has_pytorch_tensors() ? &pytorch_scratch : nullptr, work);
-#else
-    throw std::invalid_argument("the arrays are on a GPU, but samebits was built without nvcc");
-#endif
-  });
-}
 
 void map(const sb::context& ctx, std::string_view name, nb::handle out, const nb::args& inputs) {
   static constexpr const char* names[] = {"a", "b", "c"};
@@ -60,7 +46,7 @@ void reduce(const sb::context& ctx, std::string_view name, std::string_view meth
   arguments given;
   if (is_row_reduction(name)) given.allow_16_bits();
   const array all[] = {given.in("x", x), given.optional_in("y", y),
-                       name == "argmax" ? given.indices_out("out", out) : given.out("out", out)};
+                       name == "argmax" ? given.indices("out", out, true) : given.out("out", out)};
   on_backend(ctx, given, [&](const backend& on) {
     on.reduce(name, method, all[0], all[1], static_cast<unsigned>(axes), correction, all[2]);
   });

@@ -156,8 +156,10 @@ void arguments::describe_by_dlpack(nb::handle object, bool written, array& found
 }
 
 void arguments::require_same_device(const array& found) const {
-  if (found.device != first_.device)
-    throw std::invalid_argument(std::string(found.name) + " is on another device than " + first_.name);
+  if (found.device == first_.device) return;
+  throw std::invalid_argument(
+      std::string(found.name) +
+      (first_.name == nullptr ? " must be in host memory" : std::string(" is on another device than ") + first_.name));
 }
 
 array arguments::checked(const array& found) {
@@ -194,8 +196,8 @@ array arguments::integers(const char* name, nb::handle object, bool written) {
   return found;
 }
 
-array arguments::indices_out(const char* name, nb::handle object) {
-  const array found = import(name, object, true);
+array arguments::indices(const char* name, nb::handle object, bool written) {
+  const array found = import(name, object, written);
   if (found.type != dtype::int64) throw type_error(std::string(name) + " must have the dtype int64");
   require_same_device(found);
   return found;

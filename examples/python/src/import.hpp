@@ -11,6 +11,7 @@
 
 #include "aligned_copies.hpp"
 #include "backend.hpp"
+#include "shared_stream.hpp"
 
 namespace binding {
 
@@ -62,7 +63,7 @@ class arguments {
   /// Of int64, in host memory.
   array integers(const char* name, nb::handle object, bool written = false);
   /// Of int64, beside the other arrays.
-  array indices_out(const char* name, nb::handle object);
+  array indices(const char* name, nb::handle object, bool written = false);
 
   /// A GRU's weights, four for each pass.
   std::vector<array> gru_weights(nb::handle sequence);

@@ -5,6 +5,7 @@
 
 #include "import.hpp"
 #include "numpy_arrays.hpp"
+#include "on_cuda.hpp"
 
 namespace binding {
 namespace {
@@ -59,11 +60,7 @@ NB_MODULE(_core, module) {  // NOLINT(performance-unnecessary-value-param)
   module.attr("__version__") = sb::library_version;
   module.attr("contract_version") = sb::contract_version;
   module.attr("most_axes") = array::most_axes;
-#if defined(HAS_CUDA)
-  module.attr("has_cuda") = true;
-#else
-  module.attr("has_cuda") = false;
-#endif
+  module.attr("has_cuda") = has_cuda();
   bind_factorizations(module);
   bind_forward(module);
   bind_random(module);

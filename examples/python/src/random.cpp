@@ -4,30 +4,24 @@
 
 #include <nanobind/stl/variant.h>
 
-#include "import.hpp"
+#include "on_backend.hpp"
 
 namespace binding {
 namespace {
 
+/// A list of ids is beside the other arrays.
 sb::sample_ids ids_of(arguments& given, nb::handle ids) {
   if (nb::isinstance<nb::int_>(ids)) return PyLong_AsUnsignedLongLongMask(ids.ptr());
-  return given.integers("ids", ids).integers();
+  return given.indices("ids", ids).integers();
 }
 
 void draw(const sb::context& ctx, std::string_view name, const sb::random_stream& stream, nb::handle ids, nb::handle x,
           double first, double second, nb::handle out) {
-  auto given = arguments::for_cpu();
+  arguments given;
   const array in = given.optional_in("x", x);
   const array y = given.out("out", out);
   const sb::sample_ids rows = ids_of(given, ids);
-  given.run_with_type(y.type, [&]<class T>(T) {
-    if (name == "uniform")
-      return sb::random_uniform(ctx, stream, rows, y.sequence<T>(), {number_as<T>(first), number_as<T>(second)});
-    if (name == "normal")
-      return sb::random_normal(ctx, stream, rows, y.sequence<T>(), {number_as<T>(first), number_as<T>(second)});
-    if (name == "dropout") return sb::dropout(ctx, stream, rows, in.sequence<T>(), y.sequence<T>(), {first});
-    refuse_choice("name", name, "a distribution");
-  });
+  on_backend(ctx, given, [&](const backend& on) { on.draw(name, stream, rows, in, first, second, y); });
 }
 
 void draw_integers(const sb::context& ctx, const sb::random_stream& stream, nb::handle ids, index_t bound,

@@ -6,6 +6,7 @@ target_include_directories(cuda_emulator BEFORE PUBLIC .)
 target_link_libraries(cuda_emulator PRIVATE Boost::context)
 target_compile_features(cuda_emulator PUBLIC cxx_std_20)
 target_compile_options(cuda_emulator PRIVATE -O2)
+set_target_properties(cuda_emulator PROPERTIES POSITION_INDEPENDENT_CODE ON)
 
 # The test that removes barriers must reach them all.
 file(GLOB_RECURSE kernels ${PROJECT_SOURCE_DIR}/include/samebits/detail/*.cuh)
@@ -30,3 +31,8 @@ add_executable(emulated_example ../emulated_example.cpp)
 target_link_libraries(emulated_example PRIVATE cuda_emulator samebits::dispatch)
 add_test(NAME "emulated GPU: the example" COMMAND emulated_example)
 set_tests_properties("emulated GPU: the example" PROPERTIES PASS_REGULAR_EXPRESSION "\n0 differing outputs")
+
+add_library(emulated_python_back_end OBJECT EXCLUDE_FROM_ALL ../emulated_python.cpp)
+target_link_libraries(emulated_python_back_end PUBLIC cuda_emulator samebits::dispatch)
+target_compile_options(emulated_python_back_end PRIVATE -Og)
+set_target_properties(emulated_python_back_end PROPERTIES POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden)

@@ -8,6 +8,7 @@ from torch import Tensor
 
 from . import _frozen, _private, _ranks
 from ._foreign_optimizers import watch_optimizers
+from ._gpu import refuse_training
 from ._parameter_gradients import gradient_of
 from ._policy import Policy, current
 from ._private import any_requires_grad
@@ -56,10 +57,14 @@ def _by_autograd(plain: Callable[..., Any], inputs: Sequence[Any], gradients: Se
 
 def _gradients(kept: Kept, gradients: Sequence[Tensor], saved: Sequence[Tensor]) -> Sequence[Tensor | None]:
     inputs = saved if kept.inputs is None else kept.inputs
-    if torch.is_grad_enabled() or not gradients[0].is_cpu or _private.is_transformed(gradients[0]):
+    if not gradients[0].is_cpu:
+        refuse_training()
+        return _by_autograd(kept.plain, inputs, gradients)
+    if torch.is_grad_enabled() or _private.is_transformed(gradients[0]):
         if kept.block is not None:
-            kind = "on a GPU" if not gradients[0].is_cpu else "with create_graph=True, or under a transform"
-            kept.block.refuse(f"a backward pass {kind}", "On the CPU, samebits.torch.enable() covers it")
+            kept.block.refuse(
+                "a backward pass with create_graph=True, or under a transform", "samebits.torch.enable() covers it"
+            )
         return _by_autograd(kept.plain, inputs, gradients)
     if kept.block is not None:
         for each in inputs:

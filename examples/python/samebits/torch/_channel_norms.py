@@ -124,6 +124,9 @@ def batch_norm(
     cudnn_enabled: bool = True,
 ) -> Any:
     require_float("batch_norm", input)
+    if training and input.is_cuda:
+        # The table refuses it.
+        return NotImplemented
     statistics: _Statistics = running_mean, running_var
     sharing = _sharing_of(input) if training else None
     if training:

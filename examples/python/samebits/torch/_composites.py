@@ -7,12 +7,13 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from . import _private
+from . import _private, _sixteen_bits
 from ._autograd import is_tracked
+from ._dtypes import SIXTEEN_BITS
 from ._errors import UnsupportedError
 from ._handler_lookup import handler_named
 from ._handlers import HANDLERS
-from ._kernels import rows_of
+from ._kernels import has_back_end, rows_of
 from ._plain_tensors import have_no_own_dispatch
 from ._policy import current
 from ._reduced_losses import CLASS_LOSSES, reduced_loss
@@ -31,8 +32,16 @@ def _linear(*args: Any) -> Any:
     return NotImplemented if is_tracked(*args) else HANDLERS["linear"](*args)
 
 
+def _attention(query: Tensor, *args: Any, **options: Any) -> Any:
+    """PyTorch gives 16-bit tensors to an operator of the table on the CPU, but to kernels of its own on a GPU."""
+    layer = HANDLERS["scaled_dot_product_attention"]
+    if query.is_cuda and query.dtype in SIXTEEN_BITS:
+        return _sixteen_bits.run(layer, (query, *args), options)
+    return layer(query, *args, **options)
+
+
 _NAMED_ALIKE = """
-    layer_norm rms_norm batch_norm group_norm instance_norm scaled_dot_product_attention max_pool2d dropout dropout_
+    layer_norm rms_norm batch_norm group_norm instance_norm max_pool2d dropout dropout_
     inner gru.input gru.data lstm.input lstm.data rnn_tanh.input rnn_tanh.data rnn_relu.input rnn_relu.data
     gru_cell lstm_cell rnn_tanh_cell rnn_relu_cell cross_entropy_loss nll_loss_nd
 """
@@ -40,6 +49,7 @@ _NAMED_ALIKE = """
 #: By overload. Each may return NotImplemented.
 LAYERS: dict[str, Any] = {name: handler_named(name.partition(".")[0]) for name in _NAMED_ALIKE.split()} | {
     "linear": _linear,
+    "scaled_dot_product_attention": _attention,
     "einsum": lambda equation, operands, path=None: HANDLERS["einsum"](equation, operands),
     "tensordot": lambda a, b, in_a, in_b: HANDLERS["tensordot"](a, b, (in_a, in_b)),
 }
@@ -59,7 +69,7 @@ def whole_layer(name: str) -> Callable[..., Any]:
     def run(*args: Any, **options: Any) -> Any:
         out = NotImplemented
         is_plain = not current.is_replaying and not _private.are_calls_rewritten(0)
-        if is_plain and have_no_own_dispatch(args) and (name == "einsum" or args[0].is_cpu):
+        if is_plain and have_no_own_dispatch(args) and (name == "einsum" or has_back_end(args[0])):
             try:
                 out = layer(*args, **options)
             except (UnsupportedError, ValueError, TypeError, IndexError, RuntimeError):

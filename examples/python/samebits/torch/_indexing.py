@@ -133,7 +133,7 @@ def _gather_rows(source: Tensor, indices: Tensor) -> Any:
             return summed_terms([source], lambda sums: sums.add_rows(context(), places, terms), [matrix])
         gradient = g.new_zeros(matrix)
         if has_repeats:
-            _core.indexed(context(), "scatter_add", terms, 0, places, None, gradient)
+            _core.scatter_add(context(), terms, 0, places, gradient)
         else:
             gradient.index_copy_(0, places, terms)
         return (gradient.view(source.shape),)
@@ -173,7 +173,7 @@ def _gather(name: str, source: Tensor, pick: Callable[[Tensor], Tensor]) -> Any:
             return as_terms(g)
         gradient = g.new_zeros(source.numel())
         if has_repeats:
-            _core.indexed(context(), "scatter_add", g.reshape(-1), 0, places, None, gradient)
+            _core.scatter_add(context(), g.reshape(-1), 0, places, gradient)
         else:
             gradient.index_copy_(0, places, g.reshape(-1))
         return (gradient.view(source.shape),)

@@ -22,6 +22,10 @@ def context() -> _core.Context:
     return context_with(torch.get_num_threads())
 
 
+def has_back_end(x: Tensor) -> bool:
+    return x.is_cpu or x.is_cuda
+
+
 def product_method() -> Literal["blocked", "exact"]:
     return "exact" if (current.block or process.policy).is_exact else "blocked"
 

@@ -10,7 +10,7 @@ from .._windows import PerAxis, per_axis
 from ._autograd import is_tracked, record
 from ._dtypes import FLOATS
 from ._handlers import covers
-from ._kernels import context
+from ._kernels import context, has_back_end
 from ._layouts import image_for
 from ._policy import current
 
@@ -52,7 +52,9 @@ def max_pool2d(
     return_indices: bool = False,
 ) -> Any:
     """It needs no indices, which take PyTorch most of the time."""
-    if return_indices or input.dtype not in FLOATS or not input.is_cpu or (is_tracked(input) and current.block is None):
+    if return_indices or input.dtype not in FLOATS or not has_back_end(input):
+        return NotImplemented
+    if is_tracked(input) and current.block is None:
         return NotImplemented
     window = window_of(2, kernel_size, stride, padding, dilation, ceil_mode, False)
 

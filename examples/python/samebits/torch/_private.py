@@ -157,6 +157,10 @@ _hooks_on_saved_tensors = _C._autograd._top_saved_tensors_default_hooks
 saved_tensor_hooks = functools.partial(_hooks_on_saved_tensors, True)
 
 
+def is_in_backward_pass() -> bool:
+    return bool(backward_pass_id() != -1)
+
+
 def hook_count(x: Tensor) -> int:
     return len(x._backward_hooks or ())
 
@@ -265,9 +269,11 @@ def is_compiler_imported() -> bool:
 @contextlib.contextmanager
 def without_script_fusion() -> Iterator[None]:
     """TorchScript may compile a run of elementwise operators to a kernel of its own."""
-    before = _C._jit_can_fuse_on_cpu()
+    on_cpu, on_gpu = _C._jit_can_fuse_on_cpu(), _C._jit_can_fuse_on_gpu()
     _C._jit_override_can_fuse_on_cpu(False)
+    _C._jit_override_can_fuse_on_gpu(False)
     try:
         yield
     finally:
-        _C._jit_override_can_fuse_on_cpu(before)
+        _C._jit_override_can_fuse_on_cpu(on_cpu)
+        _C._jit_override_can_fuse_on_gpu(on_gpu)

@@ -35,6 +35,18 @@ def _mounted_kernel(route: Route) -> Callable[..., Any]:
     return run
 
 
+def _mounted_sequence(route: Route) -> Callable[..., Any]:
+    """For an operator that PyTorch composes from others on the CPU, but fuses on a GPU, as it does `_foreach_add`."""
+    sequence = _private.sequence_of(route.operator)
+    assert sequence is not None
+
+    def run(_keys: Any, *args: Any, **options: Any) -> Any:
+        with without_function_modes():
+            return sequence(*route.with_tensors(args), **options)
+
+    return run
+
+
 def _mounted_layer(name: str, operator: Operator, is_above_autograd: bool) -> Callable[..., Any]:
     layer, composite = _composites.whole_layer(name), _private.composite_of(operator)
 
@@ -70,10 +82,13 @@ class _Mount:
                 self._add_factory(name)
             elif (short := name.removeprefix("aten::")) in _composites.LAYERS:
                 operator = _private.operator_named(name)
-                self._register(name, _mounted_layer(short, operator, True), "AutogradCPU")
+                for key in ("AutogradCPU", "AutogradCUDA"):
+                    self._register(name, _mounted_layer(short, operator, True), key)
                 self._register(name, _mounted_layer(short, operator, False), LOWEST_SHARED_KEY)
             elif (route := route_of(_private.operator_named(name))).kind in (Kind.KERNEL, Kind.UNCOVERED):
                 self._register(name, _mounted_kernel(route), LOWEST_SHARED_KEY)
+            elif route.kind is Kind.SEQUENCE and _private.has_kernel(name, "CUDA"):
+                self._register(name, _mounted_sequence(route), LOWEST_SHARED_KEY)
 
     def _add_factory(self, name: str) -> None:
         """It has its own kernel at the shared key. Most call other operators, but a few compute."""
@@ -84,7 +99,8 @@ class _Mount:
             def run(_keys: Any, *args: Any, **options: Any) -> Any:
                 return route.run(lambda _, args, options: sequence(*args, **options), None, args, options)
 
-            self._register(name, run, "CPU")
+            for key in ("CPU", "CUDA"):
+                self._register(name, run, key)
 
     def remove(self) -> None:
         for library in self._libraries.values():

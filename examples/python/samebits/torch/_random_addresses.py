@@ -11,18 +11,12 @@ from .._arrays import Array
 from . import _batch
 from ._dtypes import require_float
 from ._errors import UnsupportedError
-from ._kernels import context
+from ._kernels import context, has_back_end
 from ._policy import current
 from ._shared_seeds import warn_of_shared_seed
 
 #: Its powers spread the indices of the axes over the ids.
 _AXIS_MULTIPLIER = 0x9E3779B97F4A7C15
-
-
-def _require_cpu_float(name: str, x: Tensor) -> None:
-    require_float(name, x)
-    if not x.is_cpu:
-        raise UnsupportedError(f"{name} on a GPU")
 
 
 _Draw = Callable[[str, Tensor | None, float, float, Tensor], Tensor]
@@ -78,7 +72,11 @@ def next_address(
 
     There each run along the last axis has an id.
     """
-    _require_cpu_float(name, like)
+    require_float(name, like)
+    if not has_back_end(like):
+        raise UnsupportedError(f"{name} on the device {like.device.type}")
+    if generator is not None and generator.device.type != "cpu":
+        raise UnsupportedError(f"{name} with a generator on a GPU: give it one for the CPU, or none")
     rows = _batch.named_rows(name) if name == "dropout" else _batch.rows()
     if rows is None or generator is not None:
         # PyTorch's integers are the same everywhere, so `manual_seed` still decides.
@@ -93,7 +91,7 @@ def next_address(
 
 def next_draw(name: str, like: Tensor, axis: int | None = None, generator: torch.Generator | None = None) -> _Draw:
     stream, run_ids = next_address(name, like, axis, generator)
-    ids = 0 if run_ids is None else run_ids
+    ids = 0 if run_ids is None else run_ids.to(like.device)
     layout = (1, like.numel()) if run_ids is None else (len(run_ids), like.shape[-1] if like.dim() > 1 else 1)
 
     def draw(law: str, x: Tensor | None, first: float, second: float, out: Tensor) -> Tensor:

@@ -8,7 +8,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from .. import _core, _sums
+from .. import _core
 from .._arrays import axis_bits, checked_axes
 from . import _batch
 from ._arithmetic import div, mul
@@ -37,11 +37,8 @@ class _Reduction:
 
     def run(self, name: str, correction: int = 0) -> Tensor:
         x = self.x
-        if not x.is_cpu:
-            out: Tensor = _sums._reduce(name, x.detach(), self.axes, sum_method(), None, context(), correction)
-        else:
-            out = x.new_empty(self.shape)
-            _core.reduce(context(), name, sum_method(), x, None, axis_bits(self.axes), correction, out)
+        out = x.new_empty(self.shape)
+        _core.reduce(context(), name, sum_method(), x, None, axis_bits(self.axes), correction, out)
         # Not a view, which could not be changed in place afterwards.
         return out.resize_(self.kept_shape) if self.keepdim else out
 

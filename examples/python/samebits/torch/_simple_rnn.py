@@ -20,6 +20,7 @@ def _step(activation: str, x: Tensor, h: Tensor, w_ih: Any, w_hh: Any, b_ih: Any
 
 def _network(activation: str, x: Tensor, first: Sequence[Tensor], weights: Weights, form: Form) -> Sequence[Tensor]:
     x = form.by_time(x)
+    lengths = None if form.lengths is None else form.lengths.to(x.device)
     last: list[Tensor] = []
     while len(last) < len(first[0]):
         directions = []
@@ -28,7 +29,7 @@ def _network(activation: str, x: Tensor, first: Sequence[Tensor], weights: Weigh
             inputs, outputs = x.unbind(), [h] * len(x)
             for t in order:
                 new = _step(activation, inputs[t], h, *own)
-                h = outputs[t] = new if form.lengths is None else torch.where((t < form.lengths)[:, None], new, h)
+                h = outputs[t] = new if lengths is None else torch.where((t < lengths)[:, None], new, h)
             directions.append(torch.stack(outputs))
             last.append(h)
         x = torch.cat(directions, -1)

@@ -9,7 +9,7 @@ from .. import _core
 from . import _arithmetic, _attention, _frozen, _products
 from ._autograd import is_tracked
 from ._handlers import Handler
-from ._kernels import apply, context, product_method
+from ._kernels import apply, context, has_back_end, product_method
 
 
 def linear(input: Tensor, weight: Tensor, bias: Tensor | None = None, stored: Tensor | None = None) -> Any:
@@ -45,7 +45,7 @@ def _attend(query: Tensor, *args: Any, **options: Any) -> Any:
 
 
 def _combine(name: str, a: Tensor, b: object) -> Any:
-    return apply(name, a, b) if isinstance(b, Tensor) and b.dtype is a.dtype and b.is_cpu else NotImplemented
+    return apply(name, a, b) if isinstance(b, Tensor) and b.dtype is a.dtype and b.is_cpu == a.is_cpu else NotImplemented
 
 
 _LAYERS: dict[Handler, Handler] = {
@@ -60,7 +60,7 @@ _LAYERS: dict[Handler, Handler] = {
 def run(handler: Handler, args: Any, options: dict[str, Any]) -> Any:
     """NotImplemented leaves the call to the table, which also raises PyTorch's errors."""
     layer = _LAYERS.get(handler)
-    if layer is None or not args[0].is_cpu or is_tracked(*args, *options.values()) or "out" in options:
+    if layer is None or not has_back_end(args[0]) or is_tracked(*args, *options.values()) or "out" in options:
         return NotImplemented
     try:
         return layer(*args, **options)

@@ -1,6 +1,6 @@
 // Convolutions and their gradients. samebits/_core.pyi documents them.
 #include "../accumulator.hpp"
-#include "../common_calls.hpp"
+#include "../on_backend.hpp"
 #include "../packed.hpp"
 #include "image_calls.hpp"
 
@@ -33,24 +33,13 @@ sizes convolved_shape(const sizes& x, const sizes& weight, const form& how) {
 
 void convolution(const sb::context& ctx, nb::handle x, nb::handle weight, nb::handle bias, const form& how,
                  std::string_view method, nb::handle out) {
-  auto given = arguments::for_cpu();
+  arguments given;
   const array in = given.in("x", x);
   const array biases = given.optional_in("bias", bias);
   const array y = given.out("out", out);
   given.allow_16_bits();
   const array weights = given.in("weight", weight);
-  given.run_with_type(in.type, [&]<class T>(T) {
-    const auto with_weights = [&](const auto& stored) {
-      with_product_method(method, [&](auto order) {
-        sb::convolution_forward(ctx, in.tensor<const T>(), stored, biases.vector<const T>(), y.tensor<T>(), order,
-                                options_of(how));
-      });
-    };
-    if constexpr (std::same_as<T, float>) {
-      if (is_16_bit(weights.type)) return with_weights(weights.tensor<const sb::any_float>());
-    }
-    with_weights(weights.tensor<const T>());
-  });
+  on_backend(ctx, given, [&](const backend& on) { on.convolution(method, in, weights, biases, options_of(how), y); });
 }
 
 void convolution_backward(const sb::context& ctx, nb::handle x, nb::handle weight, nb::handle dy, const form& how,

@@ -1,5 +1,6 @@
 // Pooling, the norms of channels and resampling, with their gradients. samebits/_core.pyi documents them.
 #include "../accumulator.hpp"
+#include "../on_backend.hpp"
 #include "image_calls.hpp"
 
 namespace binding {
@@ -27,15 +28,10 @@ sizes pooled_shape(const sizes& x, const pooling_form& how) {
 }
 
 void pool(const sb::context& ctx, nb::handle x, bool averages, const std::optional<pooling_form>& how, nb::handle out) {
-  auto given = arguments::for_cpu();
-  const array in = given.in("x", x);
-  const array result = given.out("out", out);
-  given.run_with_type(in.type, [&]<class T>(T) {
-    const auto from = in.tensor<const T>();
-    const auto y = result.tensor<T>();
-    if (!how) return averages ? sb::adaptive_average_pool(ctx, from, y) : sb::adaptive_max_pool(ctx, from, y);
-    averages ? sb::average_pool(ctx, from, y, pooling_of(*how)) : sb::max_pool(ctx, from, y, pooling_of(*how));
-  });
+  arguments given;
+  const array all[] = {given.in("x", x), given.out("out", out)};
+  const auto window = how ? std::optional(pooling_of(*how)) : std::nullopt;
+  on_backend(ctx, given, [&](const backend& on) { on.pool(all[0], averages, window, all[1]); });
 }
 
 void pool_backward(const sb::context& ctx, nb::handle x, nb::handle dy, bool averages,
@@ -55,38 +51,18 @@ void pool_backward(const sb::context& ctx, nb::handle x, nb::handle dy, bool ave
   });
 }
 
-/// The mean, the variance, the weight and the bias, of which each may be None.
-struct norm_arrays {
-  norm_arrays(arguments& given, nb::handle four)
-      : mean(given.optional_in("mean", four[0])),
-        variance(given.optional_in("variance", four[1])),
-        weight(given.optional_in("weight", four[2])),
-        bias(given.optional_in("bias", four[3])) {}
-
-  template <class T>
-  sb::batch_norm_parameters<T> parameters(const array& epsilon) const {
-    return {mean.vector<const T>(), variance.vector<const T>(), weight.vector<const T>(), bias.vector<const T>(),
-            *epsilon.pointer<const T>()};
-  }
-
-  array mean;
-  array variance;
-  array weight;
-  array bias;
-};
+norm_arrays norm_arrays_of(arguments& given, nb::handle four) {
+  return {given.optional_in("mean", four[0]), given.optional_in("variance", four[1]),
+          given.optional_in("weight", four[2]), given.optional_in("bias", four[3])};
+}
 
 void channel_norm(const sb::context& ctx, nb::handle x, std::optional<index_t> groups, nb::handle parameters,
-                  nb::handle epsilon, nb::handle out) {
-  auto given = arguments::for_cpu();
+                  double epsilon, nb::handle out) {
+  arguments given;
   const array in = given.in("x", x);
-  const norm_arrays norm(given, parameters);
-  const array added = given.number("epsilon", epsilon);
+  const norm_arrays norm = norm_arrays_of(given, parameters);
   const array y = given.out("out", out);
-  given.run_with_type(in.type, [&]<class T>(T) {
-    const auto p = norm.parameters<T>(added);
-    groups ? sb::group_norm(ctx, in.tensor<const T>(), *groups, y.tensor<T>(), {p.weight, p.bias, p.epsilon})
-           : sb::batch_norm(ctx, in.tensor<const T>(), p, y.tensor<T>());
-  });
+  on_backend(ctx, given, [&](const backend& on) { on.channel_norm(in, groups, norm, epsilon, y); });
 }
 
 /// Each channel's number of values in all the processes, and what merges an Accumulator over them.
@@ -113,15 +89,14 @@ void batch_statistics(const sb::context& ctx, nb::handle x, nb::handle mean, nb:
 }
 
 void channel_norm_backward(const sb::context& ctx, nb::handle x, nb::handle dy, std::optional<index_t> groups,
-                           bool frozen, nb::handle parameters, nb::handle epsilon, nb::handle shared, nb::handle dx,
+                           bool frozen, nb::handle parameters, double epsilon, nb::handle shared, nb::handle dx,
                            accumulator* d_weight, accumulator* d_bias) {
   auto given = arguments::for_cpu();
   const auto holders = nb::cast<sharing>(shared);
   const array all[] = {given.in("x", x), given.in("dy", dy), given.out("dx", dx)};
-  const norm_arrays norm(given, parameters);
-  const array added = given.number("epsilon", epsilon);
+  const norm_arrays norm = norm_arrays_of(given, parameters);
   given.run_with_type(all[0].type, [&]<class T>(T) {
-    const auto p = norm.parameters<T>(added);
+    const auto p = norm.parameters<T>(epsilon);
     const auto from = all[0].tensor<const T>();
     const auto gradient = all[1].tensor<const T>();
     const auto out = all[2].tensor<T>();

@@ -1,74 +1,48 @@
 // The LSTM and its gradients. samebits/_core.pyi documents them.
 #include "../accumulator.hpp"
-#include "../import.hpp"
+#include "../on_backend.hpp"
 #include "../packed.hpp"
 
 namespace binding {
 namespace {
 
-constexpr const char* weight_names[] = {"weight_ih", "weight_hh", "bias_ih", "bias_hh", "weight_hr"};
-constexpr std::size_t weights_of_pass = std::size(weight_names);
-
-class lstm_passes {
- public:
-  lstm_passes(arguments& given, nb::handle listed) {
-    for (const nb::handle each : listed) {
-      const char* const name = weight_names[all_.size() % weights_of_pass];
-      all_.push_back(all_.size() % weights_of_pass < 2 ? given.in(name, each) : given.optional_in(name, each));
-    }
+lstm_passes passes_of(arguments& given, nb::handle listed) {
+  lstm_passes passes;
+  for (const nb::handle each : listed) {
+    const std::size_t place = passes.all.size() % lstm_passes::weights_of_pass;
+    const char* const name = lstm_passes::names[place];
+    passes.all.push_back(place < 2 ? given.in(name, each) : given.optional_in(name, each));
   }
+  return passes;
+}
 
-  dtype type() const { return all_.at(0).type; }
-
-  template <class T>
-  std::vector<sb::lstm_weights<T>> as() const {
-    std::vector<sb::lstm_weights<T>> passes;
-    for (std::size_t i = 0; i + weights_of_pass <= all_.size(); i += weights_of_pass) {
-      passes.push_back({all_[i].matrix<const T>(), all_[i + 1].matrix<const T>(), all_[i + 2].vector<const T>(),
-                        all_[i + 3].vector<const T>(), all_[i + 4].matrix<const T>()});
-    }
-    return passes;
-  }
-
- private:
-  std::vector<array> all_;
-};
-
-/// All sequences are time-major.
-struct lstm_arguments {
-  lstm_arguments(arguments& given, nb::handle input, nb::handle states, nb::handle row_lengths)
-      : x(given.in("x", input)), state(given.out("state", states[0])), cell_state(given.out("cell_state", states[1])) {
-    if (!row_lengths.is_none()) lengths = given.integers("lengths", row_lengths).integers();
-  }
-
-  array x, state, cell_state;
-  sb::integers_view lengths = {};
-};
+lstm_inputs inputs_of(arguments& given, nb::handle x, nb::handle states, nb::handle lengths) {
+  lstm_inputs all = {given.in("x", x), given.out("state", states[0]), given.out("cell_state", states[1])};
+  if (!lengths.is_none()) all.lengths = given.integers("lengths", lengths).integers();
+  return all;
+}
 
 void lstm(const sb::context& ctx, nb::handle x, nb::handle states, nb::handle weights, bool bidirectional, bool reverse,
           nb::handle lengths, nb::handle out) {
-  auto given = arguments::for_cpu();
-  const lstm_arguments all(given, x, states, lengths);
-  const lstm_passes passes(given, weights);
+  arguments given;
+  const lstm_inputs all = inputs_of(given, x, states, lengths);
+  const lstm_passes passes = passes_of(given, weights);
   const array y = given.out("out", out);
-  given.run_with_type(all.x.type, [&]<class T>(T) {
-    sb::lstm_forward(ctx, all.x.sequence<const T>(), passes.as<T>(), all.state.sequence<T>(),
-                     all.cell_state.sequence<T>(), y.sequence<T>(), {bidirectional, reverse, all.lengths});
-  });
+  on_backend(ctx, given, [&](const backend& on) { on.lstm(all, passes, {bidirectional, reverse}, y); });
 }
 
 void lstm_backward(const sb::context& ctx, nb::handle x, nb::handle states, nb::handle weights, bool bidirectional,
                    bool reverse, nb::handle lengths, nb::handle d_output, nb::handle d_states, nb::handle d_input,
                    const std::vector<std::optional<accumulator*>>& sums) {
   auto given = arguments::for_cpu();
-  const lstm_arguments all(given, x, states, lengths);
-  const lstm_passes passes(given, weights);
+  const lstm_inputs all = inputs_of(given, x, states, lengths);
+  const lstm_passes passes = passes_of(given, weights);
   const array d[] = {given.optional_in("d_output", d_output), given.out("d_state", d_states[0]),
                      given.out("d_cell_state", d_states[1]), given.optional_out("dx", d_input)};
   given.run_with_type(all.x.type, [&]<class T>(T) {
     const auto at = [&](std::size_t i) { return sums_of<T>(sums.at(i).value_or(nullptr)); };
     std::vector<sb::lstm_gradients<T>> gradients;
-    for (std::size_t i = 0; i < sums.size(); i += weights_of_pass)
+    for (std::size_t i = 0; i < sums.size(); i += lstm_passes::weights_of_pass)
       gradients.push_back({at(i), at(i + 1), at(i + 2), at(i + 3), at(i + 4)});
     sb::lstm_tape<T> tape;
     tape.forward(ctx, all.x.sequence<const T>(), passes.as<T>(), all.state.sequence<T>(), all.cell_state.sequence<T>(),
@@ -83,15 +57,15 @@ using packed_lstm = packed<lstm_layer>;
 
 packed_lstm* pack_lstm(nb::handle weights, bool bidirectional) {
   auto given = arguments::for_cpu();
-  const lstm_passes passes(given, weights);
-  return given.run_with_type(passes.type(),
+  const lstm_passes passes = passes_of(given, weights);
+  return given.run_with_type(passes.all.at(0).type,
                              [&]<class T>(T) { return new packed_lstm{sb::lstm<T>(passes.as<T>(), {bidirectional})}; });
 }
 
 void run_lstm(const packed_lstm& layer, const sb::context& ctx, nb::handle x, nb::handle states, nb::handle lengths,
               nb::handle out) {
   auto given = arguments::for_cpu();
-  const lstm_arguments all(given, x, states, lengths);
+  const lstm_inputs all = inputs_of(given, x, states, lengths);
   const array y = given.out("out", out);
   given.run_with_type(all.x.type, [&]<class T>(T) {
     layer.as<T>()(ctx, all.x.sequence<const T>(), all.state.sequence<T>(), all.cell_state.sequence<T>(),

@@ -1,7 +1,7 @@
 // Cumulative sums, gathers, scatters and segments. samebits/_core.pyi documents them.
 #include <variant>
 
-#include "../import.hpp"
+#include "../on_backend.hpp"
 
 namespace binding {
 namespace {
@@ -12,11 +12,9 @@ struct carried_sum {
 };
 
 void cumsum(const sb::context& ctx, nb::handle x, index_t axis, bool reverse, nb::handle out) {
-  auto given = arguments::for_cpu();
-  const array in = given.in("x", x);
-  const array sums = given.out("out", out);
-  given.run_with_type(in.type,
-                      [&]<class T>(T) { sb::cumsum(ctx, in.tensor<const T>(), axis, sums.tensor<T>(), {reverse}); });
+  arguments given;
+  const array all[] = {given.in("x", x), given.out("out", out)};
+  on_backend(ctx, given, [&](const backend& on) { on.cumsum(all[0], axis, reverse, all[1]); });
 }
 
 void cumsum_piece(const sb::context& ctx, nb::handle x, carried_sum& carried, bool reverse, nb::handle out) {
@@ -36,13 +34,19 @@ void cumsum_piece(const sb::context& ctx, nb::handle x, carried_sum& carried, bo
   });
 }
 
+void scatter_add(const sb::context& ctx, nb::handle x, index_t axis, nb::handle indices, nb::handle y) {
+  arguments given;
+  const array all[] = {given.in("x", x), given.indices("indices", indices), given.out("y", y)};
+  on_backend(ctx, given, [&](const backend& on) { on.scatter_add(all[0], axis, all[1], all[2]); });
+}
+
 void indexed(const sb::context& ctx, std::string_view name, nb::handle x, index_t axis, nb::handle indices,
              nb::handle dy, nb::handle out) {
   auto given = arguments::for_cpu();
   const array in = given.in("x", x);
   const array places = given.integers("indices", indices);
   const array gradient = given.optional_in("dy", dy);
-  const array result = given.out(name == "scatter_add" ? "y" : "out", out);
+  const array result = given.out("out", out);
   given.run_with_type(in.type, [&]<class T>(T) {
 #define CALL(f, ...) \
   if (name == #f) return sb::f(ctx, in.tensor<const T>(), axis, places.tensor<const index_t>(), __VA_ARGS__)
@@ -51,7 +55,6 @@ void indexed(const sb::context& ctx, std::string_view name, nb::handle x, index_
       CALL(segment_min_backward, gradient.tensor<const T>(), result.tensor<T>());
     } else {
       CALL(gather, result.tensor<T>());
-      CALL(scatter_add, result.tensor<T>());
       CALL(segment_sum, result.tensor<T>());
       CALL(segment_mean, result.tensor<T>());
       CALL(segment_max, result.tensor<T>());
@@ -71,6 +74,7 @@ void bind_scans(nb::module_& module) {
       .def("__copy__", [](const carried_sum& self) { return self; });
   define(module, "cumsum", cumsum);
   define(module, "cumsum_piece", cumsum_piece);
+  define(module, "scatter_add", scatter_add);
   define(module, "indexed", indexed);
 }
 

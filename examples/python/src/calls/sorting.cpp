@@ -15,7 +15,7 @@ void sort_values(const sb::context& ctx, nb::handle x, index_t axis, bool descen
 void sort_indices(const sb::context& ctx, nb::handle x, index_t axis, bool descending, nb::handle out) {
   auto given = arguments::for_cpu();
   const array in = given.in("x", x);
-  const array indices = given.indices_out("out", out);
+  const array indices = given.indices("out", out, true);
   given.run_with_type(in.type, [&]<class T>(T) {
     sb::argsort(ctx, in.tensor<const T>(), axis, indices.tensor<index_t>(), {descending});
   });
@@ -26,7 +26,7 @@ void topk(const sb::context& ctx, nb::handle x, index_t k, index_t axis, bool sm
   auto given = arguments::for_cpu();
   const array in = given.in("x", x);
   const array values = given.out("values", values_out);
-  const array indices = given.indices_out("indices", indices_out);
+  const array indices = given.indices("indices", indices_out, true);
   given.run_with_type(in.type, [&]<class T>(T) {
     sb::topk(ctx, in.tensor<const T>(), k, axis, values.tensor<T>(), indices.tensor<index_t>(), {smallest});
   });

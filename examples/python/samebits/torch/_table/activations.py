@@ -105,7 +105,7 @@ def prelu_backward(g: Tensor, x: Tensor, slopes: Tensor) -> tuple[Tensor, Tensor
     return torch.where(x > 0, g, g * slopes), torch.where(x > 0, 0, g * x)
 
 
-@decomposition("rrelu_with_noise")
+@decomposition("rrelu_with_noise", runs_on_gpu=True)
 def rrelu(
     x: Tensor, noise: Tensor, lower: float = 1 / 8, upper: float = 1 / 3, training: bool = False, generator: Any = None
 ) -> Any:

@@ -125,12 +125,12 @@ def _filled(out: Tensor, values: Tensor) -> Tensor:
     return (out if out.numel() == len(values) else out.resize_(len(values))).copy_(values.view(out.shape))
 
 
-@kernel("linspace.out", takes_integers=True)
+@kernel("linspace.out", takes_integers=True, runs_on_gpu=True)
 def linspace(start: float, end: float, steps: int, *, out: Tensor) -> Tensor:
     start, end = (start, end) if out.is_floating_point() else (int(start), int(end))
     return _filled(out, _spaced(start, end, steps))
 
 
-@kernel("logspace.out", takes_integers=True)
+@kernel("logspace.out", takes_integers=True, runs_on_gpu=True)
 def logspace(start: float, end: float, steps: int, base: float = 10, *, out: Tensor) -> Tensor:
     return _filled(out, apply("pow", float(base), _spaced(start, end, steps)))

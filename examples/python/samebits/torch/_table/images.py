@@ -13,8 +13,8 @@ from .._layouts import image_for
 from .._pooling import window_of, with_samples
 from .registry import kernel
 
-kernel("convolution")(_convolution.convolution)
-kernel("_convolution _convolution.deprecated")(lambda *args: _convolution.convolution(*args[:9]))
+kernel("convolution", runs_on_gpu=True)(_convolution.convolution)
+kernel("_convolution _convolution.deprecated", runs_on_gpu=True)(lambda *args: _convolution.convolution(*args[:9]))
 
 
 @kernel("convolution_backward")
@@ -62,7 +62,7 @@ def _cover_averages(axes: int) -> None:
     def window(size: Any, stride: Any, padding: Any, round_up: bool, counts_padding: bool, divisor: Any) -> Any:
         return window_of(axes, size, stride, padding, 1, round_up, counts_padding or divisor is not None)
 
-    @kernel(f"avg_pool{axes}d")
+    @kernel(f"avg_pool{axes}d", runs_on_gpu=True)
     def average(
         x: Tensor,
         size: Sequence[int],
@@ -80,7 +80,7 @@ def _cover_averages(axes: int) -> None:
         form = window(*settings)
         return _unpooled(_rescaled(g, x, form, settings[-1]), x, axes, form)
 
-    @kernel(f"_adaptive_avg_pool{axes}d")
+    @kernel(f"_adaptive_avg_pool{axes}d", runs_on_gpu=True)
     def adaptive(x: Tensor, size: Sequence[int]) -> Tensor:
         shape = (*x.shape[:-axes], *size)
         out = image_for(shape, x) if axes == 2 else x.new_empty(shape)

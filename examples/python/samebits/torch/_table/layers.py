@@ -8,10 +8,11 @@ import torch
 from torch import Tensor
 
 from .. import _attention, _channel_norms, _norms, _products, _softmax
+from .._gpu import refuse_training
 from .._handlers import HANDLERS
 from .._kernels import rows_of
 from .._layouts import image_for
-from .registry import aten, decomposition, kernel
+from .registry import LEAVE_TO_PYTORCH, aten, decomposition, kernel
 
 for _name in ("mm", "bmm", "mv", "dot", "vdot"):
     kernel(_name, runs_on_gpu=True)(HANDLERS[_name])
@@ -74,7 +75,7 @@ def layer_norm_backward(
     return _wanted(mask, dx.view(x.shape), (rows * normal).sum(0).view(shape), rows.sum(0).view(shape))
 
 
-@decomposition("native_group_norm")
+@decomposition("native_group_norm", runs_on_gpu=True)
 def group_norm(
     x: Tensor, weight: Any, bias: Any, samples: int, channels: int, area: int, groups: int, epsilon: float
 ) -> Any:
@@ -102,19 +103,29 @@ def group_norm_backward(
     return _wanted(mask, dx.reshape(x.shape), (g * normal).sum((0, 3)).flatten(), g.sum((0, 3)).flatten())
 
 
-@decomposition("native_batch_norm _native_batch_norm_legit")
+@decomposition("native_batch_norm _native_batch_norm_legit", runs_on_gpu=True)
 def batch_norm(
     x: Tensor, weight: Any, bias: Any, mean: Any, variance: Any, training: bool, momentum: float, epsilon: float
 ) -> Any:
+    if training and x.is_cuda:
+        refuse_training("batch_norm in training mode")
+        return LEAVE_TO_PYTORCH
     if training:
         mean, variance = _channel_norms.batch_statistics(x, (mean, variance), momentum)
     out = _channel_norms.batch_norm(x, weight, bias, mean, variance, False, 0, epsilon)
     return [out, mean, (variance + epsilon).rsqrt()] if training else [out, x.new_empty(0), x.new_empty(0)]
 
 
-@decomposition("_native_batch_norm_legit.no_stats")
+@decomposition("_native_batch_norm_legit.no_stats", runs_on_gpu=True)
 def batch_norm_without_statistics(x: Tensor, weight: Any, bias: Any, *settings: Any) -> Any:
     return batch_norm(x, weight, bias, None, None, *settings)
+
+
+@decomposition("cudnn_batch_norm", runs_on_gpu=True)
+def cudnn_batch_norm(x: Tensor, *rest: Any) -> Any:
+    """The last result is for cuDNN's backward pass."""
+    out = batch_norm(x, *rest)
+    return out if out is LEAVE_TO_PYTORCH else [*out, x.new_empty(0, dtype=torch.uint8)]
 
 
 @decomposition("native_batch_norm_backward")

@@ -24,7 +24,7 @@ EXACT = _names("""
     where nonzero nonzero_static repeat repeat_interleave flip roll rot90 tril triu tril_indices triu_indices diag_embed
     block_diag constant_pad_nd reflection_pad1d reflection_pad2d reflection_pad3d replication_pad1d replication_pad2d
     replication_pad3d index_fill im2col pixel_shuffle pixel_unshuffle channel_shuffle native_channel_shuffle
-    _pack_padded_sequence
+    _pack_padded_sequence _cudnn_rnn_flatten_weight
 
     eq ne lt le gt ge equal isnan isinf isposinf isneginf isin all any count_nonzero logical_not logical_and logical_or
     logical_xor bitwise_and bitwise_or bitwise_xor bitwise_not bitwise_left_shift bitwise_right_shift __lshift__
@@ -52,6 +52,9 @@ IN_ONE_ORDER = _names("""
     _upsample_nearest_exact1d _upsample_nearest_exact2d _upsample_nearest_exact3d
     _upsample_nearest_exact1d_backward _upsample_nearest_exact2d_backward _upsample_nearest_exact3d_backward
 """)
+
+#: Of those, a GPU's threads go through each window in the same order.
+IN_ONE_ORDER_ON_GPU = _names("max_pool2d_with_indices max_pool3d_with_indices adaptive_max_pool2d adaptive_max_pool3d")
 
 #: Exact but for the sign of a zero and the bits of a NaN, which depend on the vector width.
 SELECTIONS = _names("max min amax amin aminmax _aminmax maximum minimum fmax fmin clamp clamp_min clamp_max hardtanh")

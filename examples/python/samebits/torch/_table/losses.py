@@ -26,7 +26,7 @@ def mse_loss_backward(g: Tensor, x: Tensor, target: Tensor, reduction: int) -> T
     return _shares(g, 2 * (x - target), reduction)
 
 
-@decomposition("smooth_l1_loss")
+@decomposition("smooth_l1_loss", runs_on_gpu=True)
 def smooth_l1_loss(x: Tensor, target: Tensor, reduction: int = MEAN, beta: float = 1) -> Tensor:
     if beta < 0:
         raise ValueError("beta is negative")
@@ -40,7 +40,7 @@ def smooth_l1_loss_backward(g: Tensor, x: Tensor, target: Tensor, reduction: int
     return _shares(g, torch.where(miss.abs() < beta, miss / beta, miss.sign()), reduction)
 
 
-@decomposition("huber_loss")
+@decomposition("huber_loss", runs_on_gpu=True)
 def huber_loss(x: Tensor, target: Tensor, reduction: int = MEAN, delta: float = 1) -> Tensor:
     if delta <= 0:
         raise ValueError("delta is not positive")
@@ -53,7 +53,7 @@ def huber_loss_backward(g: Tensor, x: Tensor, target: Tensor, reduction: int, de
     return _shares(g, (x - target).clamp(-delta, delta), reduction)
 
 
-@decomposition("soft_margin_loss")
+@decomposition("soft_margin_loss", runs_on_gpu=True)
 def soft_margin_loss(x: Tensor, target: Tensor, reduction: int = MEAN) -> Tensor:
     return _reduced(apply("softplus", -x * target), reduction)
 
@@ -62,7 +62,7 @@ def _weighted(losses: Tensor, weight: Tensor | None) -> Tensor:
     return losses if weight is None else losses * weight
 
 
-@decomposition("binary_cross_entropy")
+@decomposition("binary_cross_entropy", runs_on_gpu=True)
 def binary_cross_entropy(p: Tensor, target: Tensor, weight: Tensor | None = None, reduction: int = MEAN) -> Tensor:
     if not bool(((p >= 0) & (p <= 1) & (target >= 0) & (target <= 1)).all()):
         raise ValueError("a probability is outside 0 to 1")
@@ -76,7 +76,7 @@ def binary_cross_entropy_backward(
     return _shares(g, _weighted((p - target) / ((1 - p) * p).clamp_min(1e-12), weight), reduction)
 
 
-@decomposition("binary_cross_entropy_with_logits")
+@decomposition("binary_cross_entropy_with_logits", runs_on_gpu=True)
 def binary_cross_entropy_with_logits(
     x: Tensor, target: Tensor, weight: Any = None, positive_weight: Tensor | None = None, reduction: int = MEAN
 ) -> Tensor:
@@ -101,7 +101,7 @@ def _labels(x: Tensor, target: Tensor, weight: Tensor | None, ignored: int) -> t
     return axis, labels.unsqueeze(axis), is_ignored, weights.masked_fill(is_ignored, 0)
 
 
-@decomposition("nll_loss_forward nll_loss2d_forward")
+@decomposition("nll_loss_forward nll_loss2d_forward", runs_on_gpu=True)
 def nll_loss(x: Tensor, target: Tensor, weight: Tensor | None, reduction: int, ignored: int) -> tuple[Tensor, Tensor]:
     axis, index, is_ignored, weights = _labels(x, target, weight, ignored)
     losses = (-x.gather(axis, index).squeeze(axis) * weights).masked_fill(is_ignored, 0)
@@ -128,7 +128,7 @@ def _margins(x: Tensor, target: Tensor, margin: float, weight: Tensor | None) ->
     return excess, index, (1 if weight is None else weight.take(index)) / rows.shape[1]
 
 
-@decomposition("multi_margin_loss")
+@decomposition("multi_margin_loss", runs_on_gpu=True)
 def multi_margin_loss(
     x: Tensor, target: Tensor, power: float = 1, margin: float = 1, weight: Any = None, reduction: int = MEAN
 ) -> Tensor:

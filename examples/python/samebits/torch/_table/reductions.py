@@ -98,7 +98,7 @@ def _axis_of(x: Tensor, dim: int) -> int:
     return checked_axes(dim, max(x.dim(), 1))[0]
 
 
-@kernel("cumsum", takes_integers=True)
+@kernel("cumsum", takes_integers=True, runs_on_gpu=True)
 def cumsum(x: Tensor, dim: int, *, dtype: torch.dtype | None = None) -> Any:
     if not (dtype or x.dtype).is_floating_point:
         return LEAVE_TO_PYTORCH
@@ -189,10 +189,10 @@ def cdist_backward(g: Tensor, a: Tensor, b: Tensor, order: float, distances: Ten
 
 
 def _pairs(x: Tensor) -> Sequence[Tensor]:
-    return torch.triu_indices(len(x), len(x), 1, device="cpu").unbind()
+    return torch.triu_indices(len(x), len(x), 1, device=x.device).unbind()
 
 
-@decomposition("_pdist_forward")
+@decomposition("_pdist_forward", runs_on_gpu=True)
 def pdist(x: Tensor, order: float = 2) -> Any:
     first, second = _pairs(x)
     return vector_norm(x[first] - x[second], order, -1) if x.shape[1] > 0 else x.new_zeros(len(first))

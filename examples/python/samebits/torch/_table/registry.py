@@ -30,7 +30,7 @@ class Kernel(NamedTuple):
     takes_integers: bool = False
     #: Its first argument is PyTorch's own kernel.
     wraps_pytorch: bool = False
-    #: Under `invariant()`. The operators of a decomposition must run there too, or are refused by their own names.
+    #: In a forward pass. The operators of a decomposition must run there too, or are refused by their own names.
     runs_on_gpu: bool = False
     #: It mostly leaves the work to PyTorch, so it takes 16-bit and complex tensors too.
     takes_any_dtype: bool = False

@@ -11,10 +11,11 @@ from torch import Tensor
 from .. import _private
 from .._dtypes import FLOATS, INTEGERS, SIXTEEN_BITS
 from .._errors import UnsupportedError
+from .._gpu import KEEP_ON_THE_CPU, refuse_training
 from .._handlers import takes_into
 from .._kernels import apply
 from .._layouts import laid_out_like
-from .._policy import current, in_force
+from .._policy import in_force
 from .._private import Operator, arguments_of
 from . import left_to_pytorch, widening
 from .registry import KERNELS, LEAVE_TO_PYTORCH, MOSTLY_EXACT, Kernel
@@ -59,7 +60,7 @@ def tensors_in(args: Sequence[Any], options: dict[str, Any]) -> list[Tensor]:
 
 
 def _serves_device(x: Tensor, kernel: Kernel | None) -> bool:
-    return x.is_cpu or (x.is_cuda and kernel is not None and kernel.runs_on_gpu and current.block is not None)
+    return x.is_cpu or (x.is_cuda and kernel is not None and kernel.runs_on_gpu)
 
 
 def _obstacle(x: Tensor, kernel: Kernel | None) -> tuple[str, str] | None:
@@ -67,7 +68,7 @@ def _obstacle(x: Tensor, kernel: Kernel | None) -> tuple[str, str] | None:
     if x.layout is not torch.strided or x.is_nested:
         return f"a tensor of the layout {'nested' if x.is_nested else x.layout}", "Make it dense"
     if not _serves_device(x, kernel):
-        return f"the device {x.device.type}", "Keep the model on the CPU, for example by setting CUDA_VISIBLE_DEVICES="
+        return f"the device {x.device.type}", KEEP_ON_THE_CPU
     if x.dtype not in FLOATS and x.dtype not in INTEGERS and not (kernel is not None and kernel.takes_any_dtype):
         return str(x.dtype), "Convert the model and its inputs with .float(), and leave autocast off"
     return None
@@ -139,7 +140,7 @@ class Route:
             if base in left_to_pytorch.SELECTIONS:
                 self.kernel = _SELECTION
             elif base in left_to_pytorch.IN_ONE_ORDER:
-                self.kernel = _IN_ONE_ORDER
+                self.kernel = _IN_ONE_ORDER._replace(runs_on_gpu=base in left_to_pytorch.IN_ONE_ORDER_ON_GPU)
             elif (plain := next(_plain_forms(operator, base), None)) is not None:
                 self._plain, self.kernel = plain, KERNELS[_key_of(plain)]
         if self.kernel is not None:
@@ -172,6 +173,9 @@ class Route:
             if x.is_cpu and x.dtype in FLOATS and x.layout is torch.strided and not x.is_nested:
                 has_floats = True
             elif x.is_meta:
+                return pytorchs(self.operator, self.with_tensors(args), options)
+            elif x.is_cuda and x.dtype not in INTEGERS and _private.is_in_backward_pass():
+                refuse_training()
                 return pytorchs(self.operator, self.with_tensors(args), options)
             elif x.dtype in SIXTEEN_BITS and self._can_widen(tensors, args):
                 return self._run_widened(pytorchs, watched, args, options)

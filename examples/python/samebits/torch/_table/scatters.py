@@ -20,7 +20,7 @@ Indices = Sequence[Tensor | None]
 def _add_at(y: Tensor, dim: int, indices: Tensor, values: Tensor) -> Tensor:
     whole = torch.atleast_1d(y)
     (axis,) = checked_axes(dim, whole.dim())
-    _core.indexed(context(), "scatter_add", torch.atleast_1d(values), axis, torch.atleast_1d(indices), None, whole)
+    _core.scatter_add(context(), torch.atleast_1d(values), axis, torch.atleast_1d(indices), whole)
     return y
 
 
@@ -28,7 +28,7 @@ def _own(x: Tensor, into: Tensor | None) -> Tensor:
     return x.clone(memory_format=torch.contiguous_format) if into is None else into
 
 
-@kernel("scatter_add")
+@kernel("scatter_add", runs_on_gpu=True)
 def scatter_add(x: Tensor, dim: int, index: Tensor, source: Tensor, *, into: Tensor | None = None) -> Tensor:
     out = _own(x, into)
     if index.numel() > 0:
@@ -40,7 +40,7 @@ def scatter_add(x: Tensor, dim: int, index: Tensor, source: Tensor, *, into: Ten
     return out
 
 
-@kernel("index_add")
+@kernel("index_add", runs_on_gpu=True)
 def index_add(
     x: Tensor, dim: int, index: Tensor, source: Tensor, *, alpha: float = 1, into: Tensor | None = None
 ) -> Tensor:
@@ -50,17 +50,29 @@ def index_add(
 
 
 kernel("scatter.value", **MOSTLY_EXACT)(lambda *_: LEAVE_TO_PYTORCH)
-# On the CPU, one thread takes all the entries that may meet.
-kernel("scatter.src", takes_integers=True, takes_any_dtype=True)(lambda *_: LEAVE_TO_PYTORCH)
 
 
-@decomposition("scatter.reduce scatter.value_reduce")
+@kernel("scatter.src", wraps_pytorch=True, **MOSTLY_EXACT)
+def scatter(pytorchs: Callable[..., Tensor], x: Tensor, dim: int, index: Tensor, source: Tensor) -> Any:
+    """On the CPU, one thread takes all the entries that may meet. On a GPU they race, so each gets the last's value."""
+    if not x.is_cuda or index.dim() == 0 or index.numel() == 0 or index.shape[dim] == 1:
+        return LEAVE_TO_PYTORCH
+    index = index.long()
+    entries = _spread(torch.arange(index.shape[dim], device=x.device), dim, index)
+    last = index.new_zeros(x.shape).scatter_reduce_(dim, index, entries, "amax")
+    return pytorchs(x, dim, index, source.gather(dim, last.gather(dim, index)))
+
+
+@decomposition("scatter.reduce scatter.value_reduce", runs_on_gpu=True)
 def scatter_with(x: Tensor, dim: int, index: Tensor, source: Tensor | float, *, reduce: str) -> Any:
     values = source if isinstance(source, Tensor) else x.new_full(index.shape, source)
-    return x.scatter_add(dim, index, values) if reduce == "add" else LEAVE_TO_PYTORCH
+    if reduce == "add":
+        return x.scatter_add(dim, index, values)
+    # A GPU multiplies in any order.
+    return NotImplemented if x.is_cuda else LEAVE_TO_PYTORCH
 
 
-@kernel("scatter_reduce.two", wraps_pytorch=True)
+@kernel("scatter_reduce.two", wraps_pytorch=True, runs_on_gpu=True)
 def scatter_reduce(
     pytorchs: Callable[..., Tensor],
     x: Tensor,
@@ -70,9 +82,11 @@ def scatter_reduce(
     reduce: str,
     *,
     include_self: bool = True,
-) -> Tensor:
+) -> Any:
+    if reduce == "prod" and x.is_cuda:
+        return NotImplemented
     if reduce not in ("sum", "mean"):
-        # PyTorch takes the entries of each place in their order.
+        # The CPU takes the entries of each place in their order. That of a GPU decides only a zero's sign, or a NaN.
         return apply("add", pytorchs(x, dim, index, source, reduce, include_self=include_self), 0.0)
     total = scatter_add(x if include_self else x.scatter(dim, index, 0), dim, index, source)
     if reduce == "sum":
@@ -88,14 +102,14 @@ def _spread(index: Tensor, dim: int, like: Tensor) -> Tensor:
     return index.long().view([-1 if axis == dim % like.dim() else 1 for axis in range(like.dim())]).expand(like.shape)
 
 
-@decomposition("index_reduce")
+@decomposition("index_reduce", runs_on_gpu=True)
 def index_reduce(
     x: Tensor, dim: int, index: Tensor, source: Tensor, reduce: str, *, include_self: bool = True
 ) -> Tensor:
     return x.scatter_reduce(dim, _spread(index, dim, source), source, reduce, include_self=include_self)
 
 
-@kernel("index_copy", takes_integers=True, wraps_pytorch=True)
+@kernel("index_copy", takes_integers=True, wraps_pytorch=True, runs_on_gpu=True)
 def index_copy(
     pytorchs: Callable[..., Tensor], x: Tensor, dim: int, index: Tensor, source: Tensor, *, into: Tensor | None = None
 ) -> Any:
@@ -133,6 +147,10 @@ def _places_of(x: Tensor, indices: Indices) -> Tensor:
 def index_put_(x: Tensor, indices: Indices, values: Tensor, accumulate: bool = False, unsafe: bool = False) -> Any:
     if accumulate and is_integral(x):
         return LEAVE_TO_PYTORCH
+    if x.is_cuda:
+        # PyTorch takes these from the CPU too.
+        indices = [each if each is None else each.to(x.device) for each in indices]
+        values = values.to(x.device) if accumulate and values.dim() == 0 else values
     if not accumulate and (values.numel() == 1 or _are_distinct(indices, x.shape)):
         return LEAVE_TO_PYTORCH
     rows = indices[0]
@@ -151,14 +169,14 @@ def index_put_(x: Tensor, indices: Indices, values: Tensor, accumulate: bool = F
     return x if dense is x else x.copy_(dense)
 
 
-@decomposition("put", takes_integers=True)
+@decomposition("put", takes_integers=True, runs_on_gpu=True)
 def put(x: Tensor, index: Tensor, source: Tensor, accumulate: bool = False) -> Tensor:
     if index.numel() != source.numel():
         raise ValueError("the index and the source differ in size")
     return x.reshape(-1).index_put((index.reshape(-1),), source.reshape(-1), accumulate).view(x.shape)
 
 
-@decomposition("max_unpool2d max_unpool3d")
+@decomposition("max_unpool2d max_unpool3d", runs_on_gpu=True)
 def max_unpool(x: Tensor, indices: Tensor, size: Sequence[int], *_: object) -> Any:
     lead = x.shape[: -len(size)]
     planes = x.new_zeros(*lead, math.prod(size))
@@ -177,7 +195,7 @@ def embedding_backward(g: Tensor, indices: Tensor, rows: int, padding: int, by_f
     return table
 
 
-@decomposition("embedding_renorm_")
+@decomposition("embedding_renorm_", runs_on_gpu=True)
 def embedding_renorm_(table: Tensor, indices: Tensor, limit: float, order: float) -> Tensor:
     rows = (indices.long() % len(table)).unique()
     return table.index_copy_(0, rows, table[rows].renorm(order, 0, limit))
@@ -186,7 +204,7 @@ def embedding_renorm_(table: Tensor, indices: Tensor, limit: float, order: float
 _SUM, _MEAN, _MAX = range(3)
 
 
-@decomposition("_embedding_bag _embedding_bag_forward_only")
+@decomposition("_embedding_bag _embedding_bag_forward_only", runs_on_gpu=True)
 def embedding_bag(
     table: Tensor,
     indices: Tensor,
@@ -200,7 +218,7 @@ def embedding_bag(
 ) -> tuple[Tensor, ...]:
     """Also the bag of each index, the size of each bag, and for a maximum the row that gave it."""
     count = len(offsets) - has_last_offset
-    bags = torch.searchsorted(offsets.long(), torch.arange(len(indices), device="cpu"), right=True) - 1
+    bags = torch.searchsorted(offsets.long(), torch.arange(len(indices), device=table.device), right=True) - 1
     counts = (indices != padding) & (bags < count)
     rows, own_bags = indices[counts].long(), bags[counts]
     terms = table.index_select(0, rows)
@@ -210,7 +228,7 @@ def embedding_bag(
     if mode == _MAX:
         places = own_bags[:, None].expand(terms.shape)
         out = out.scatter_reduce(0, places, terms, "amax", include_self=False)
-        entries = torch.where(terms == out[own_bags], torch.arange(len(rows), device="cpu")[:, None], len(rows))
+        entries = torch.where(terms == out[own_bags], torch.arange(len(rows), device=table.device)[:, None], len(rows))
         first = torch.full_like(out, len(rows), dtype=torch.int64).scatter_reduce(0, places, entries, "amin")
         winners = torch.cat([rows, rows.new_zeros(1)])[first]
     else:
