@@ -7,6 +7,7 @@ kernels are replaced by its CPU kernels on that memory. There is one stream, no 
 import ctypes
 import warnings
 import weakref
+from pathlib import Path
 
 import torch
 from torch.utils._pytree import tree_leaves, tree_map_only
@@ -138,6 +139,22 @@ def replace_current_stream():
     return table, name
 
 
+@ctypes.CFUNCTYPE(ctypes.c_bool, ctypes.c_void_p, ctypes.c_int8)
+def has_context(_hooks, _device):
+    return True
+
+
+def replace_context_query():
+    """Autograd asks the driver through CUDAHooks::hasPrimaryContext, which is the fifth virtual function."""
+    hooks = ctypes.CDLL(str(Path(torch.__file__).parent / "lib/libtorch_cpu.so"))._ZN2at6detail12getCUDAHooksEv
+    hooks.restype = ctypes.POINTER(ctypes.c_void_p)
+    words = ctypes.c_void_p * 128
+    table = words(*words.from_address(hooks()[0]))
+    table[4] = ctypes.cast(has_context, ctypes.c_void_p)
+    hooks()[0] = ctypes.addressof(table)
+    return table
+
+
 _C._ensureCUDADeviceGuardSet()
 torch.backends.cudnn.enabled = False
 vars(torch.cuda).update(
@@ -150,4 +167,4 @@ vars(torch.cuda).update(
     memory_stats=counts.copy,
 )
 with warnings.catch_warnings(action="ignore"):
-    kept_alive = replace_kernels(), replace_current_stream()
+    kept_alive = replace_kernels(), replace_current_stream(), replace_context_query()

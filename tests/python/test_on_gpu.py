@@ -176,7 +176,7 @@ def test_a_model_has_the_cpus_bits(mount, name):
 
 def test_dropout_inside_batch_has_the_cpus_bits():
     def run(x):
-        with sbt.invariant(), sbt.batch([4, 9, 2], seed=3):
+        with sbt.invariant(), sbt.batch([4, 9, 2], 8, 0, seed=3):
             return functional.dropout(x)
 
     assert_the_cpus_bits(run, torch.randn(3, 5, 8))
