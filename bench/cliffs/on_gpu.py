@@ -48,7 +48,11 @@ def layer_cases() -> Iterator[tuple[str, Call, Call]]:
     mean, variance = torch.rand(2, 64, device="cuda") + 0.5
     yield f"max_pool of {of}", partial(sb.max_pool, x, 3, stride=2), partial(functional.max_pool2d, x, 3, 2)
     yield f"global pooling of {of}", partial(sb.adaptive_average_pool, x, 1), partial(functional.avg_pool2d, x, 112)
-    yield f"batch_norm of {of}", partial(sb.batch_norm, x, mean, variance), partial(functional.batch_norm, x, mean, variance)
+    yield (
+        f"batch_norm of {of}",
+        partial(sb.batch_norm, x, mean, variance),
+        partial(functional.batch_norm, x, mean, variance),
+    )
     yield f"group_norm of {of}", partial(sb.group_norm, x, 32), partial(functional.group_norm, x, 32)
     rows, places = x.view(-1, 128)[: 1 << 17], torch.randint(1 << 14, (1 << 17,), device="cuda")
     yield "cumsum of 2^17 x 128", partial(sb.cumsum, rows, 1), partial(torch.cumsum, rows, 1)

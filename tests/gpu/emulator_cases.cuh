@@ -68,6 +68,28 @@ TEST_CASE("a product's shape chooses its tile") {
   CHECK(uses(4, 4, 3000, whole_device, "join_kernel"));
 }
 
+TEST_CASE("a product of 1024^3 gives each thread more than 4 x 4 outputs, with or without scratch") {
+  const auto q = sb::detail::gpu_access::queue("plan", whole_device.enter());
+  for (const index_t partial_bytes : {index_t{0}, device::tuning::most_partial_bytes}) {
+    const int chosen = device::plan_product<float>(q.limits(), {1024, 1024, 1024}, partial_bytes).tile;
+    int outputs = 0;
+    device::for_each_tile(device::tuning::float_tiles(), [&]<class Shape>(Shape /*shape*/, int place) {
+      if (place == chosen) outputs = Shape::thread_rows * Shape::thread_cols;
+    });
+    CHECK(outputs > 16);
+  }
+}
+
+TEST_CASE("a GRU whose weights fit on the chip takes a launch for each step if that is estimated to be faster") {
+  using step = sb::detail::gru_equations::reset_after;
+  auto q = sb::detail::gpu_access::queue("plan", whole_device.enter());
+  const auto is_resident = [&](index_t batch) {
+    return device::hoisted_layers<float, step>(q, {1024, batch, 4, 1}, {}).resident.has_value();
+  };
+  CHECK(is_resident(1));
+  CHECK(!is_resident(64));
+}
+
 TEST_CASE("shapes choose the forms of batches, 16-bit products, convolutions and attention") {
   auto values = filled<float>(200000);
   auto halves = filled<sb::bfloat16>(4000, sb::bfloat16(0));

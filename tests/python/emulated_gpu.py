@@ -1,7 +1,7 @@
-"""A pytest plugin that gives PyTorch a CUDA device where there is none. It needs the package `samebits_python_emulated`.
+"""A pytest plugin that gives PyTorch a CUDA device where there is none. It needs the target samebits_python_emulated.
 
-The tensors are plain CUDA tensors in the memory of tests/gpu/emulator, which runs samebits's kernels. PyTorch's own CUDA
-kernels are replaced by its CPU kernels on that memory. There is one stream, no graph and no cuDNN.
+The tensors are plain CUDA tensors in the memory of tests/gpu/emulator, which runs samebits's kernels. PyTorch's CPU
+kernels take the place of its CUDA kernels. There is one stream, no graph and no cuDNN.
 """
 
 import ctypes
@@ -156,7 +156,7 @@ def replace_context_query():
 
 
 _C._ensureCUDADeviceGuardSet()
-torch.backends.cudnn.enabled = False
+_C._set_cudnn_enabled(False)
 vars(torch.cuda).update(
     _lazy_init=lambda: None,
     is_available=lambda: True,

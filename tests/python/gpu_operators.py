@@ -15,6 +15,8 @@ def indices(x):
 
 OPERATORS = {
     "arithmetic": lambda x: (x + 0.1) * x / 3,
+    "a number that overflows": lambda x: x.abs() * 1e40,
+    "in place": lambda x: x.clone().mul_(0.1).add_(x.T).relu_(),
     "mm": lambda x: x @ x,
     "bmm": lambda x: x[None] @ x[None],
     "addmm": lambda x: torch.addmm(x[0], x, x),

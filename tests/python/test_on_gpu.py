@@ -174,6 +174,17 @@ def test_a_model_has_the_cpus_bits(mount, name):
         assert_the_cpus_bits(run, model.eval(), *inputs)
 
 
+@each_mount
+def test_products_under_autocast_have_the_cpus_bits(mount):
+    def run(layers, x):
+        with torch.autocast(x.device.type, torch.float16):
+            return layers(x)
+
+    layers = torch.nn.Sequential(torch.nn.Conv1d(3, 4, 2), torch.nn.Linear(7, 5))
+    with mount(), torch.no_grad():
+        assert_the_cpus_bits(run, layers, torch.randn(2, 3, 8))
+
+
 def test_dropout_inside_batch_has_the_cpus_bits():
     def run(x):
         with sbt.invariant(), sbt.batch([4, 9, 2], 8, 0, seed=3):

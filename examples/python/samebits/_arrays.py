@@ -17,6 +17,7 @@ Axes: TypeAlias = int | Sequence[int] | None
 _DLPACK_CPU = 1
 #: Device memory, and managed memory.
 _DLPACK_CUDA = (2, 13)
+_LARGEST_FLOAT32 = float(np.finfo(np.float32).max)
 
 
 @cache
@@ -44,7 +45,9 @@ def as_array(name: str, x: object) -> Array:
 def is_on_gpu(x: Array) -> bool:
     if is_tensor(x):
         return bool(x.is_cuda)
-    return not isinstance(x, np.ndarray) and hasattr(x, "__dlpack_device__") and x.__dlpack_device__()[0] in _DLPACK_CUDA
+    return (
+        not isinstance(x, np.ndarray) and hasattr(x, "__dlpack_device__") and x.__dlpack_device__()[0] in _DLPACK_CUDA
+    )
 
 
 def optional_array(name: str, x: object) -> Array:
@@ -104,7 +107,11 @@ def promoted_result(inputs: Sequence[Array], shape: Sequence[int], out: Array) -
 
 def number_beside(out: Array, number: float) -> Array:
     """As an input of a call on a GPU, which takes arrays alone. Beside 16-bit tensors it is of float32."""
-    return out.new_full((), number, dtype=sys.modules["torch"].float32 if out.itemsize == 2 else None)
+    torch = sys.modules["torch"]
+    dtype = torch.float32 if out.itemsize == 2 else out.dtype
+    # PyTorch refuses to fill a tensor with a number that overflows, but converts one.
+    may_overflow = abs(number) > _LARGEST_FLOAT32
+    return out.new_full((), float(number), dtype=torch.float64 if may_overflow else dtype).to(dtype)
 
 
 def broadcast_shape(**shapes: Sequence[int]) -> tuple[int, ...]:

@@ -9,6 +9,7 @@ import torch
 from torch import Tensor
 
 from .. import _core, _layers
+from .._arrays import number_beside
 from ._layouts import result_for
 from ._policy import current, process
 
@@ -42,17 +43,19 @@ def apply(
     `operands` give the result its layout, where those of PyTorch's operation are not the inputs in this order. `into`
     is an input that is to be replaced. It becomes the result if it can, and the caller copies if it does not.
     """
-    if into is not None and into.is_cpu:
+    if into is not None:
         try:
-            _core.map(context(), name, into, *inputs)
+            _core.map(context(), name, into, *(_as_tensors(inputs, into) if into.is_cuda else inputs))
             return into
         except (TypeError, ValueError):
             pass
     out = result_for(inputs, operands)
-    if out.is_cuda:
-        inputs = tuple(each if isinstance(each, Tensor) else out.new_full((), each) for each in inputs)
-    _core.map(context(), name, out, *inputs)
+    _core.map(context(), name, out, *(_as_tensors(inputs, out) if out.is_cuda else inputs))
     return out
+
+
+def _as_tensors(inputs: Sequence[Tensor | float], out: Tensor) -> list[Tensor]:
+    return [each if isinstance(each, Tensor) else number_beside(out, each) for each in inputs]
 
 
 def product(a: Tensor, b: Tensor) -> Tensor:

@@ -44,8 +44,9 @@ def _attend(query: Tensor, *args: Any, **options: Any) -> Any:
     )
 
 
-def _combine(name: str, a: Tensor, b: object) -> Any:
-    return apply(name, a, b) if isinstance(b, Tensor) and b.dtype is a.dtype and b.is_cpu == a.is_cpu else NotImplemented
+def _combine(name: str, a: Tensor, b: Any) -> Any:
+    is_alike = isinstance(b, Tensor) and b.dtype is a.dtype and b.is_cpu == a.is_cpu
+    return apply(name, a, b) if is_alike else NotImplemented
 
 
 _LAYERS: dict[Handler, Handler] = {

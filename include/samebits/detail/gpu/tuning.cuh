@@ -33,8 +33,13 @@ struct tile_shape {
   static constexpr int blocks = Blocks;
   static constexpr int threads = Rows / ThreadRows * (Cols / ThreadCols);
   /// A processor's cycles for one slice: the steps, the loads from shared memory and the copies that it must issue.
-  static constexpr int busy_cycles =
+  static constexpr int issue_cycles =
       Depth * threads / 128 * (ThreadRows * ThreadCols + ThreadRows / 2 + ThreadCols / 2) + (Rows + Cols) * Depth / 32;
+  /// Those of its shared memory, which bound small thread tiles. A warp's load of a packet takes two, and its copy
+  /// along k takes four: it reads two lines of the cache, and writes twice to some banks.
+  static constexpr int memory_cycles =
+      Depth * threads / warp_size * (ThreadRows / 2 + ThreadCols / 2) + 4 * (Rows + Cols) * Depth / warp_size;
+  static constexpr int busy_cycles = issue_cycles > memory_cycles ? issue_cycles : memory_cycles;
   /// With no other block to fill its waits.
   static constexpr int lone_cycles = busy_cycles + 150;
 };

@@ -46,7 +46,11 @@ def _finished(pytorchs: Callable[..., Any], *args: Any, **options: Any) -> Any:
 
 
 _SELECTION = Kernel(_finished, wraps_pytorch=True, **MOSTLY_EXACT)
-_IN_ONE_ORDER = Kernel(lambda *_, **__: LEAVE_TO_PYTORCH, takes_integers=True)
+
+
+def _in_one_order(name: str) -> Kernel:
+    runs_on_gpu = name in left_to_pytorch.IN_ONE_ORDER_ON_GPU
+    return Kernel(lambda *_, **__: LEAVE_TO_PYTORCH, takes_integers=True, runs_on_gpu=runs_on_gpu)
 
 
 def tensors_in(args: Sequence[Any], options: dict[str, Any]) -> list[Tensor]:
@@ -140,7 +144,7 @@ class Route:
             if base in left_to_pytorch.SELECTIONS:
                 self.kernel = _SELECTION
             elif base in left_to_pytorch.IN_ONE_ORDER:
-                self.kernel = _IN_ONE_ORDER._replace(runs_on_gpu=base in left_to_pytorch.IN_ONE_ORDER_ON_GPU)
+                self.kernel = _in_one_order(base)
             elif (plain := next(_plain_forms(operator, base), None)) is not None:
                 self._plain, self.kernel = plain, KERNELS[_key_of(plain)]
         if self.kernel is not None:
