@@ -59,7 +59,7 @@ endif()
 if(TARGET emulated_python_back_end)
   # For the tests: the same bindings, on the emulated GPU.
   nanobind_add_module(samebits_python_emulated NB_SUPPRESS_WARNINGS NOMINSIZE EXCLUDE_FROM_ALL
-                      $<FILTER:$<TARGET_OBJECTS:samebits_python>,INCLUDE,Unity>)
+                      $<FILTER:$<TARGET_OBJECTS:samebits_python>,INCLUDE,unity_0_cxx>)
   target_link_libraries(samebits_python_emulated PRIVATE emulated_python_back_end)
   lay_out_package(samebits_python_emulated ${CMAKE_CURRENT_BINARY_DIR}/emulated/samebits)
 endif()

@@ -168,3 +168,5 @@ vars(torch.cuda).update(
 )
 with warnings.catch_warnings(action="ignore"):
     kept_alive = replace_kernels(), replace_current_stream(), replace_context_query()
+# PyTorch's destructors read those tables after Python has ended.
+ctypes.pythonapi.Py_IncRef(ctypes.py_object(kept_alive))

@@ -10,17 +10,19 @@ import samebits.torch
 
 def is_invariant(hidden, steps, device="cpu"):
     torch.manual_seed(0)
-    gru, head = nn.GRU(256, hidden, batch_first=True).to(device), nn.Linear(hidden, 4).to(device)
-    x = torch.randn(32, steps, 256).to(device)
+    gru, head = nn.GRU(256, hidden, batch_first=True), nn.Linear(hidden, 4)
+    x = torch.randn(32, steps, 256)
 
     def run(x):
-        return head(gru(x, torch.zeros(1, len(x), hidden, device=device))[0])
+        return head(gru(x, torch.zeros(1, len(x), hidden, device=x.device))[0])
 
+    plain = run(x)
+    gru, head, x = gru.to(device), head.to(device), x.to(device)
     with samebits.torch.invariant():
         batched = run(x)
         alone = torch.cat([run(sample[None]) for sample in x])
     assert batched.requires_grad
-    torch.testing.assert_close(batched, run(x), atol=1e-5 if device == "cpu" else 1e-2, rtol=0)
+    torch.testing.assert_close(batched.cpu(), plain, atol=1e-5, rtol=0)
     print(f"{samebits.digest(batched.detach().cpu()):016x}")
     return torch.equal(batched, alone)
 

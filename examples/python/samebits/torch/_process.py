@@ -35,10 +35,8 @@ def _mounted_kernel(route: Route) -> Callable[..., Any]:
     return run
 
 
-def _mounted_sequence(route: Route) -> Callable[..., Any]:
+def _mounted_sequence(route: Route, sequence: Callable[..., Any]) -> Callable[..., Any]:
     """For an operator that PyTorch composes from others on the CPU, but fuses on a GPU, as it does `_foreach_add`."""
-    sequence = _private.sequence_of(route.operator)
-    assert sequence is not None
 
     def run(_keys: Any, *args: Any, **options: Any) -> Any:
         with without_function_modes():
@@ -87,8 +85,12 @@ class _Mount:
                 self._register(name, _mounted_layer(short, operator, False), LOWEST_SHARED_KEY)
             elif (route := route_of(_private.operator_named(name))).kind in (Kind.KERNEL, Kind.UNCOVERED):
                 self._register(name, _mounted_kernel(route), LOWEST_SHARED_KEY)
-            elif route.kind is Kind.SEQUENCE and _private.has_kernel(name, "CUDA"):
-                self._register(name, _mounted_sequence(route), LOWEST_SHARED_KEY)
+            elif (
+                route.kind is Kind.SEQUENCE
+                and _private.has_kernel(name, "CUDA")
+                and (sequence := _private.sequence_of(route.operator)) is not None
+            ):
+                self._register(name, _mounted_sequence(route, sequence), LOWEST_SHARED_KEY)
 
     def _add_factory(self, name: str) -> None:
         """It has its own kernel at the shared key. Most call other operators, but a few compute."""

@@ -66,13 +66,14 @@ void channel_norm(const sb::context& ctx, nb::handle x, std::optional<index_t> g
 }
 
 /// Each channel's number of values in all the processes, and what merges an Accumulator over them.
-using sharing = std::optional<std::pair<index_t, nb::callable>>;
+using batch_holders = std::pair<index_t, nb::callable>;
+using sharing = std::optional<batch_holders>;
 
-auto shared_batch_of(const sharing& given) {
-  return sb::shared_batch{given->first, [&]<class T>(sb::gradient_accumulator<T>& sums) {
+auto shared_batch_of(const batch_holders& given) {
+  return sb::shared_batch{given.first, [&]<class T>(sb::gradient_accumulator<T>& sums) {
                             const nb::gil_scoped_acquire held;
                             const nb::object lent = nb::cast(accumulator{std::move(sums)});
-                            given->second(lent);
+                            given.second(lent);
                             sums = std::move(*sums_of<T>(nb::cast<accumulator*>(lent)));
                           }};
 }
@@ -83,7 +84,7 @@ void batch_statistics(const sb::context& ctx, nb::handle x, nb::handle mean, nb:
   const array all[] = {given.in("x", x), given.out("mean", mean), given.out("variance", variance)};
   given.run_with_type(all[0].type, [&]<class T>(T) {
     const auto from = all[0].tensor<const T>();
-    holders ? sb::batch_statistics(ctx, shared_batch_of(holders), from, all[1].vector<T>(), all[2].vector<T>())
+    holders ? sb::batch_statistics(ctx, shared_batch_of(*holders), from, all[1].vector<T>(), all[2].vector<T>())
             : sb::batch_statistics(ctx, from, all[1].vector<T>(), all[2].vector<T>());
   });
 }
@@ -106,7 +107,7 @@ void channel_norm_backward(const sb::context& ctx, nb::handle x, nb::handle dy, 
     } else if (frozen) {
       sb::frozen_batch_norm_backward(ctx, from, p, gradient, out, to);
     } else if (holders) {
-      sb::batch_norm_backward(ctx, shared_batch_of(holders), from, p, gradient, out, to);
+      sb::batch_norm_backward(ctx, shared_batch_of(*holders), from, p, gradient, out, to);
     } else {
       sb::batch_norm_backward(ctx, from, p, gradient, out, to);
     }
