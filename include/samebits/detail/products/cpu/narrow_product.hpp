@@ -11,8 +11,8 @@ class narrow_product {
   using T = typename V::element;
   static constexpr index_t block = blocked_order::depth;
   static constexpr int spread = Cols == 1 ? V::columns_at_once : 1;
-  /// Of the sums that are joined at once.
-  static constexpr index_t most_blocks = tuning::narrow_blocks;
+  /// Of the sums that are joined at once. Far rows are read in the longest pieces that the stack has room for.
+  static constexpr index_t most_blocks = tuning::narrow_blocks * (Far ? size_of<double> / size_of<T> : 1);
   static constexpr index_t most_rows = Cols == 1 ? tuning::one_column_rows : tuning::narrow_rows;
   static constexpr index_t block_step = Cols * most_rows;
 

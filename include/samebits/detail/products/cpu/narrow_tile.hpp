@@ -107,6 +107,8 @@ class narrow_tile {
       if (const int n = v * share + i; n < rows * lines)
         prefetch_past(a[n / lines], ahead * size_of<A> + n % lines * line_bytes);
     }
+    // Or the compiler gathers them.
+    __asm__ volatile("");
   }
 
   /// Short rows end before the processor has noticed their streams. The next tile is one run, and is fetched in order.
