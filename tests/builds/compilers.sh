@@ -57,8 +57,8 @@ need_compiler() {
       need_conda emscripten emscripten || skip "Emscripten is missing"
       PATH=$build_root/conda/emscripten/bin:$PATH
       cxx=em++ system=Generic program=conformance.js
-      # conda-forge pairs it with an older Binaryen, of which it warns.
-      linking=(-Wno-version-check -sNODERAWFS -sALLOW_MEMORY_GROWTH -sSTACK_SIZE=256KB -sEXIT_RUNTIME)
+      # conda-forge pairs it with an older Binaryen, which linking with more than -O1 would run.
+      linking=(-O1 -Wno-version-check -sNODERAWFS -sALLOW_MEMORY_GROWTH -sSTACK_SIZE=256KB -sEXIT_RUNTIME)
       ;;
     *) cxx=$1 && { need_debian "${1/clang++/clang}=$1" || true; } ;;
   esac
