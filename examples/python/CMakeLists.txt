@@ -2,7 +2,12 @@
 cmake_minimum_required(VERSION 3.25)
 project(samebits_python LANGUAGES CXX)
 
-include(include/samebits/cmake/targets.cmake)
+# An sdist holds its own copy of the headers.
+if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/include)
+  include(include/samebits/cmake/targets.cmake)
+else()
+  include(../../include/samebits/cmake/targets.cmake)
+endif()
 
 find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module NumPy ${SKBUILD_SABI_COMPONENT})
 execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir OUTPUT_VARIABLE nanobind_ROOT

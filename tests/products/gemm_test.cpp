@@ -93,7 +93,8 @@ TEMPLATE_TEST_CASE("gemm equals the reference on both sides of every switch betw
     check(few, rng.between(129, 140), 19);
     check(few, rng.between(1, 9), rng.pick<index_t>({2047, 2048, 4096 + 300}));
   }
-  for (const index_t k : {511, 512, 1023, 1024, 1100, 2048 + 1024 + 5, 4096 + 1024 + 5}) check(rng.between(9, 40), 1, k);
+  for (const index_t k : {511, 512, 1023, 1024, 1100, 2048 + 1024 + 5, 4096 + 1024 + 5})
+    check(rng.between(9, 40), 1, k);
   check(257, 1, 1024);
   check(70, 3, 2100);
   check(2, 3, 70'000);

@@ -1,5 +1,6 @@
 import threading
 import time
+import tomllib
 
 import numpy as np
 import pytest
@@ -145,6 +146,11 @@ def test_self_check_names_the_versions_and_isas():
     summary = sb.self_check()
     assert summary.startswith(f"samebits {sb.__version__}, contract {sb.contract_version}: 0 of ")
     assert summary.endswith(" ".join(sb.usable_isas()))
+
+
+def test_the_package_has_the_version_of_the_headers():
+    project = tomllib.loads((HERE.parents[1] / "examples/python/pyproject.toml").read_text())["project"]
+    assert project["version"] == sb.__version__
 
 
 def test_reductions_take_all_axes_by_default():

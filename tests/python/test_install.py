@@ -15,7 +15,7 @@ pytestmark = pytest.mark.slow
 
 @pytest.fixture
 def source(tmp_path):
-    return shutil.copytree(ROOT, tmp_path / "source", symlinks=True, ignore=shutil.ignore_patterns(".*"))
+    return shutil.copytree(ROOT, tmp_path / "source", ignore=shutil.ignore_patterns(".*"))
 
 
 def install_and_run(package, folder):

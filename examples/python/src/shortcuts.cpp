@@ -140,31 +140,31 @@ class shortcut {
   nb::handle args_;
 };
 
-/// Takes the mode, the function, the types, the arguments, and perhaps the keywords.
 /// Kept for the life of the process, since a method has no room for them.
 PyObject* kept_parts = nullptr;
 
-PyObject* torch_function(PyObject* mode, PyObject* const* others, Py_ssize_t count) {
-  PyObject* const parts = kept_parts;
-  PyObject* given[5] = {mode};
-  if (++count > std::ssize(given)) return PyErr_Format(PyExc_TypeError, "__torch_function__ takes at most 4 arguments");
-  std::copy_n(others, count - 1, given + 1);
-  if ((count == 4 || count == 5) && PyTuple_CheckExact(given[3]) != 0) {
-    PyObject* const options = count == 5 && PyObject_IsTrue(given[4]) == 1 ? given[4] : nullptr;
-    if (options == nullptr && PySet_Contains(part_of(parts, part::queries), given[1]) == 1)
-      return PyObject_Call(given[1], given[3], nullptr);
+/// Takes the function, the types, the arguments, and perhaps the keywords.
+PyObject* torch_function(PyObject* mode, PyObject* const* given, Py_ssize_t count) {
+  if (count > 4) return PyErr_Format(PyExc_TypeError, "__torch_function__ takes at most 4 arguments");
+  if (count >= 3 && PyTuple_CheckExact(given[2]) != 0) {
+    PyObject* const options = count == 4 && PyObject_IsTrue(given[3]) == 1 ? given[3] : nullptr;
+    if (options == nullptr && PySet_Contains(part_of(kept_parts, part::queries), given[0]) == 1)
+      return PyObject_Call(given[0], given[2], nullptr);
     if (PyErr_Occurred() != nullptr) return nullptr;
     try {
-      const shortcut ways(parts, given[3]);
-      nb::object result = options == nullptr ? ways(given[1]) : nb::object();
+      const shortcut ways(kept_parts, given[2]);
+      nb::object result = options == nullptr ? ways(given[0]) : nb::object();
       if (!result.is_valid() && (options == nullptr || PyDict_CheckExact(options) != 0))
-        result = ways.in_inference(given[1], options);
+        result = ways.in_inference(given[0], options);
       if (result.is_valid()) return result.release().ptr();
     } catch (std::exception& error) {
       return raise_in_python(error);
     }
   }
-  return PyObject_Vectorcall(part_of(parts, part::general), given, static_cast<std::size_t>(count), nullptr);
+  PyObject* with_mode[5] = {mode};
+  std::copy_n(given, count, with_mode + 1);
+  return PyObject_Vectorcall(part_of(kept_parts, part::general), with_mode, static_cast<std::size_t>(count) + 1,
+                             nullptr);
 }
 
 nb::object with_shortcuts(const nb::tuple& parts) {
