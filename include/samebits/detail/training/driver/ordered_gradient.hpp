@@ -21,8 +21,8 @@ struct subtree_place {
 template <class T>
 class ordered_gradient {
  public:
-  struct subtree : subtree_place,
-                   partial_gradient<T> {};  // NOLINT(misc-multiple-inheritance): neither has virtual functions.
+  // NOLINTNEXTLINE(misc-multiple-inheritance): neither has virtual functions.
+  struct subtree : subtree_place, partial_gradient<T> {};
 
   SAMEBITS_PER_BUILD ordered_gradient(const char* call, index_t rows, index_t cols, index_t group)
       : rows_(rows), cols_(cols), group_(group) {
