@@ -84,8 +84,8 @@ SAMEBITS_INLINE lane_array<V, 2> power_in_floats(const lane_array<V, 2>& x) {
   bool is_decided = true;
   if (__builtin_expect(has_unusual, 0)) {
     // From here on the result is 0 or infinite, as for the masked scores of a softmax.
-    const W far = W::broadcast(-Function::tiny_floats.low);
-    is_decided = !W::any(less(W::select(is_usual(), far, magnitude(x)), far));
+    const W saturated = W::broadcast(-Function::tiny_floats.low);
+    is_decided = !W::any(less(W::select(is_usual(), saturated, magnitude(x)), saturated));
     argument = W::select(is_usual(), x, W::zero());
   }
   if (__builtin_expect(is_decided, 1)) {
