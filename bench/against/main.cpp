@@ -13,6 +13,7 @@ namespace {
 
 const std::vector<shared_row>& rows_of(const char* module) {
   void* const handle = dlopen(module, RTLD_NOW | RTLD_LOCAL);
+  // NOLINTNEXTLINE(concurrency-mt-unsafe): no other thread has started.
   if (handle == nullptr) throw std::runtime_error(dlerror());
   return *reinterpret_cast<decltype(&shared_rows)>(dlsym(handle, "shared_rows"))();
 }
