@@ -120,7 +120,7 @@ if(SAMEBITS_SLOW_TESTS)
   samebits_compile_together(slow_tests 3)
   target_compile_options(slow_tests PRIVATE -O2)
   target_link_libraries(slow_tests PRIVATE test_support usable_contexts samebits::dispatch)
-  catch_discover_tests(slow_tests PROPERTIES LABELS slow TIMEOUT 7200)
+  catch_discover_tests(slow_tests PROPERTIES LABELS slow TIMEOUT 7200 SKIP_REGULAR_EXPRESSION SKIPPED:)
 endif()
 
 add_executable(convert EXCLUDE_FROM_ALL io/convert.cpp)

@@ -74,6 +74,18 @@ void print_wide(const char* name, big value) {
   std::printf("\n  };\n  return {digits, 10, %d};\n}\n", exponent - 320);
 }
 
+void print_float_table(int length, double bound) {
+  std::printf("\ntemplate <>\nstruct float_table<%d> {\n  static constexpr double bound = %a;\n", length, bound);
+  std::printf("  alignas(64) static constexpr float values[] = {");
+  for (int j = 0; j < 2 * length; ++j) {
+    const big value = exp(j % length * known::ln_two<big>() / length);
+    const auto high = static_cast<float>(value);
+    const float part = j < length ? high : static_cast<float>(high - value - bound);
+    std::printf("%s%aF,", j % 4 == 0 ? "\n      " : " ", static_cast<double>(part));
+  }
+  std::printf("\n  };\n};\n");
+}
+
 void print_exp() {
   const big& ln2 = known::ln_two<big>();
   print_parts("log2_e", 1 / ln2);
@@ -88,18 +100,13 @@ void print_exp() {
   for (int j = 0; j < 128; ++j) append_parts(table, exp(j * ln2 / 128), exp(j * ln2 / 128));
   print_table("2^(j / 128) in two parts, for j from 0 to 127", table);
 
-  const double bound = 0x1p-35;
-  std::printf("\n/// The most that 2^x errs by in pairs of floats, without its exponent.\n");
-  print_value("float_bound", bound);
-  std::printf("\n/// 2^(j / 32) for j from 0 to 31, and then how much too large each is, less that bound.\n");
-  std::printf("alignas(64) inline constexpr float float_table[] = {");
-  for (int j = 0; j < 64; ++j) {
-    const big value = exp(j % 32 * ln2 / 32);
-    const auto high = static_cast<float>(value);
-    const float part = j < 32 ? high : static_cast<float>(high - value - bound);
-    std::printf("%s%aF,", j % 4 == 0 ? "\n    " : " ", static_cast<double>(part));
-  }
-  std::printf("\n};\n");
+  std::printf(
+      "\n/// 2^(j / Length) for each j below Length, and then how much too large each is, less the bound. That is "
+      "the\n");
+  std::printf("/// most that 2^x errs by in pairs of floats, without its exponent.\n");
+  std::printf("template <int Length>\nstruct float_table;\n");
+  print_float_table(8, 0x1.8p-32);
+  print_float_table(32, 0x1p-35);
 }
 
 void print_log() {

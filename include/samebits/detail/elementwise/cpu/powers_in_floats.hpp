@@ -1,15 +1,15 @@
-// A way to e^x and 2^x that stays in float lanes, for registers that can look up a table of 32 floats in one
+// A way to e^x and 2^x that stays in float lanes, for registers that can look up a table of 8 or 32 floats in one
 // instruction. The slow tests compare both with the reference on every float.
 #pragma once
 
 #include "samebits/detail/elementwise/formula/functions/exp.hpp"
 #include "samebits/detail/elementwise/formula/functions/exp2.hpp"
 #include "samebits/detail/lanes/cpu/array_loops.hpp"
-#include "samebits/detail/lanes/cpu/permutes.hpp"
+#include "samebits/detail/lanes/cpu/float_tables.hpp"
 
 namespace samebits::detail::inline SAMEBITS_BUILD {
 
-/// The power is 2^exponent * (1 + linear - others), where the exponent is a multiple of 1/32.
+/// The power is 2^exponent * (1 + linear - others), where the exponent is a multiple of 1 / table_length.
 template <class V>
 struct reduced_in_floats {
   /// The exponent plus a shifter, whose low bits count those steps.
@@ -25,61 +25,68 @@ SAMEBITS_INLINE V float_constant(double value) {
   return V::broadcast(static_cast<float>(value));
 }
 
-inline constexpr double float_shifter = 0x1.8p18;
+template <class V>
+inline constexpr double float_shifter = 0x1.8p23 / table_length<V>;
 inline constexpr double float_ln2_rest =
     log_constants::ln2 - static_cast<double>(static_cast<float>(log_constants::ln2));
 /// Keeps the products of small arguments from being subnormal, which is slow.
 inline constexpr double float_offset = 0x1p-45;
 
-/// With the Taylor series to the fourth power.
+/// The terms of the third and fourth power in -e^(base * r), over r^3. A short table needs the fifth too.
+template <class V>
+SAMEBITS_INLINE V last_terms(V r, double base) {
+  const double third = -base * base * base / 6;
+  V fourth = float_constant<V>(third * base / 4);
+  if constexpr (table_length<V> == 8) fourth = fused_over(float_constant<V>(third * base * base / 20), r, fourth);
+  return fused_over(fourth, r, float_constant<V>(third));
+}
+
 template <class V>
 SAMEBITS_INLINE reduced_in_floats<V> reduce_in_floats(exp2_function /*function*/, V x) {
   constexpr double ln2 = log_constants::ln2;
   constexpr double square = ln2 * ln2 / 2;
   constexpr auto constant = float_constant<V>;
-  const V shifted = x + constant(float_shifter);
-  const V exponent = shifted - constant(float_shifter);
+  const V shifted = x + constant(float_shifter<V>);
+  const V exponent = shifted - constant(float_shifter<V>);
   const V r = (x + constant(float_offset)) - exponent;
   const V linear = r * constant(ln2);
-  const V cubic = fused_over(constant(-square * square / 6), r, constant(-square * ln2 / 3));
-  const V slope = fused_over(fused_over(cubic, r, constant(-square)), r, constant(-float_ln2_rest));
+  const V slope = fused_over(fused_over(last_terms(r, ln2), r, constant(-square)), r, constant(-float_ln2_rest));
   return {shifted, exponent, linear, fused(slope, r, fused(r, constant(-ln2), linear))};
 }
 
-/// Likewise. The linear term is exact, since ln 2 as a float has 21 bits.
+/// The linear term is exact, since ln 2 as a float has 21 bits.
 template <class V>
 SAMEBITS_INLINE reduced_in_floats<V> reduce_in_floats(exp_function /*function*/, V x) {
   constexpr auto constant = float_constant<V>;
-  const V shifted = fused_over(x, constant(exp_constants::log2_e), constant(float_shifter));
-  const V exponent = shifted - constant(float_shifter);
+  const V shifted = fused_over(x, constant(exp_constants::log2_e), constant(float_shifter<V>));
+  const V exponent = shifted - constant(float_shifter<V>);
   const V linear = fused(exponent, constant(-log_constants::ln2), x);
   const V excess = fused_over(exponent, constant(float_ln2_rest), constant(float_offset));
   const V r = linear - excess;
-  const V rest = fused_over(fused_over(r, constant(-1.0 / 24), constant(-1.0 / 6)), r, constant(-0.5));
+  const V rest = fused_over(last_terms(r, 1), r, constant(-0.5));
   return {shifted, exponent, linear, fused(r * r, rest, excess)};
 }
 
 /// The ends of an interval that holds the power without its whole exponent. If they are equal, that is its rounding.
 ///
-/// A table has 2^(j / 32) in two parts. The roundings of the small terms and the end of the series err by about 2^-35.
+/// The table's bound covers the roundings of the small terms and the end of the series.
 template <class V>
 SAMEBITS_INLINE interval<V> ends_in_floats(const reduced_in_floats<V>& power) {
-  const float* const table = exp_constants::float_table;
-  const V high = looked_up(V::load(table), V::load(table + 16), power.shifted);
-  const V excess = looked_up(V::load(table + 32), V::load(table + 48), power.shifted);
+  using table = exp_constants::float_table<table_length<V>>;
+  const V high = looked_up(table::values, power.shifted);
+  const V excess = looked_up(table::values + table_length<V>, power.shifted);
   const two_parts<V> sum = fused_in_two_parts(high, power.linear, high);
   const V least_excess = fused(high, power.others, fused(excess, power.linear, excess - sum.low));
-  return {sum.high - (least_excess + float_constant<V>(2 * exp_constants::float_bound)), sum.high - least_excess};
+  return {sum.high - (least_excess + float_constant<V>(2 * table::bound)), sum.high - least_excess};
 }
 
-/// About one pair of vectors in 60 has a lane that the floats cannot decide.
+/// About one pair of vectors in 60 has a lane that the floats cannot decide, or with the short table one in 10.
 template <class Function, class V>
 SAMEBITS_INLINE lane_array<V, 2> power_in_floats(const lane_array<V, 2>& x) {
   using W = lane_array<V, 2>;
   const V limit = V::broadcast(-Function::usual_floats.low - 1);
   const auto is_usual = [&]() SAMEBITS_INLINE_LAMBDA { return less(magnitude(x), W{limit, limit}); };
-  const bool has_unusual =
-      any_of_either<V>(less(limit, larger_magnitude(x.part[0], x.part[1])), either_is_nan(x.part[0], x.part[1]));
+  const bool has_unusual = any_beyond(x.part[0], x.part[1], limit);
   W argument = x;
   bool is_decided = true;
   if (__builtin_expect(has_unusual, 0)) {
@@ -94,7 +101,8 @@ SAMEBITS_INLINE lane_array<V, 2> power_in_floats(const lane_array<V, 2>& x) {
     const interval<V> ends[] = {ends_in_floats(first), ends_in_floats(second)};
     if (__builtin_expect(!any_of_either<V>(unequal(ends[0].low, ends[0].high), unequal(ends[1].low, ends[1].high)),
                          1)) {
-      const W power = {scaled_by_floor(ends[0].high, first.exponent), scaled_by_floor(ends[1].high, second.exponent)};
+      const W power = {scaled_by_floor(ends[0].high, first.exponent, first.shifted),
+                       scaled_by_floor(ends[1].high, second.exponent, second.shifted)};
       if (__builtin_expect(!has_unusual, 1)) return power;
       return W::select(is_usual(), power, canonical(larger(W::zero(), x * W::broadcast_bits(format<float>::infinity))));
     }

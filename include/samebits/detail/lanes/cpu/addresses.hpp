@@ -59,8 +59,7 @@ SAMEBITS_INLINE void prefetch_past(const void* data, index_t bytes) {
 template <index_t Bytes, bool Busy = true>
 SAMEBITS_INLINE void prefetch_stream(const void* data) {
   SAMEBITS_UNROLL
-  for (index_t line = 0; line < Bytes; line += line_bytes)
-    prefetch_past<Busy>(data, tuning::stream_ahead_bytes / (Busy ? 1 : 2) + line);
+  for (index_t line = 0; line < Bytes; line += line_bytes) prefetch_past<Busy>(data, tuning::stream_ahead_bytes + line);
 }
 
 }  // namespace samebits::detail::inline SAMEBITS_BUILD

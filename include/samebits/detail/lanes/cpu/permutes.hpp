@@ -52,45 +52,6 @@ SAMEBITS_INLINE V repeated_in_pieces(V a) {
   return shuffled_lanes<source>(a, a, std::make_integer_sequence<int, V::width>());
 }
 
-/// Whether `looked_up` takes `V`.
-template <class V>
-concept looks_up_floats = requires { typename V::reg; } && sizeof(V) == 64 && V::width == 16;
-
-// Clang rejects another processor's assembly even in a template that is never used.
-#if defined(__AVX512F__)
-/// For each lane, the one among the 32 of `first` and `second` that the low five bits of `index` name.
-template <looks_up_floats V>
-SAMEBITS_INLINE V looked_up(V first, V second, V index) {
-  return {_mm512_permutex2var_ps(first.value, (__m512i)index.value, second.value)};
-}
-
-/// x * 2^floor(exponent), where that is normal.
-template <looks_up_floats V>
-SAMEBITS_INLINE V scaled_by_floor(V x, V exponent) {
-  __asm__("vscalefps {%1, %0, %0|%0, %0, %1}" : "+v"(x.value) : "v"(exponent.value));
-  return x;
-}
-
-/// The larger of |a| and |b|. Where one is NaN, it may be the other.
-template <looks_up_floats V>
-SAMEBITS_INLINE V larger_magnitude(V a, V b) {
-  __asm__("vrangeps {$11, %1, %0, %0|%0, %0, %1, 11}" : "+v"(a.value) : "v"(b.value));
-  return a;
-}
-
-template <looks_up_floats V>
-SAMEBITS_INLINE typename V::mask either_is_nan(V a, V b) {
-  return V::ops::unordered(a.value, b.value);
-}
-
-template <looks_up_floats V>
-SAMEBITS_INLINE bool any_of_either(typename V::mask a, typename V::mask b) {
-  bool none;
-  __asm__("kortestw %1, %2" : "=@ccz"(none) : "k"(a.bits), "k"(b.bits));
-  return !none;
-}
-#endif
-
 /// Whether `marked_first` takes `V`. Registers of 16 bytes would gain too little.
 template <class V>
 inline constexpr bool moves_marked_lanes = V::width == 1 || sizeof(V) >= 32;

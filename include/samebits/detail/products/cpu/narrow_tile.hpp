@@ -19,7 +19,7 @@ namespace samebits::detail::inline SAMEBITS_BUILD {
 template <class V, int Cols, int Spread, class A, bool Far>
 class narrow_tile {
   using T = typename V::element;
-  static constexpr int groups = Cols == 1 && !(Far && V::width == panel_width<A>) ? 2 : 1;
+  static constexpr int groups = Cols == 1 && !(Far && V::width >= 8) ? 2 : 1;
   using stored = stored_lanes<V, A>;
   /// The vectors that a group reads at once, and the columns of A in them.
   static constexpr int vectors = static_cast<int>(greatest(V::width / (Cols == 1 ? 2 : 1), V::columns_at_once));

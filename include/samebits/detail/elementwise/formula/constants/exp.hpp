@@ -99,27 +99,43 @@ SAMEBITS_HOST_DEVICE inline const double* table() {
   return values;
 }
 
-/// The most that 2^x errs by in pairs of floats, without its exponent.
-inline constexpr double float_bound = 0x1p-35;
+/// 2^(j / Length) for each j below Length, and then how much too large each is, less the bound. That is the
+/// most that 2^x errs by in pairs of floats, without its exponent.
+template <int Length>
+struct float_table;
 
-/// 2^(j / 32) for j from 0 to 31, and then how much too large each is, less that bound.
-alignas(64) inline constexpr float float_table[] = {
-    0x1p+0F, 0x1.059b0ep+0F, 0x1.0b5586p+0F, 0x1.11301ep+0F,
-    0x1.172b84p+0F, 0x1.1d4874p+0F, 0x1.2387a6p+0F, 0x1.29e9ep+0F,
-    0x1.306fep+0F, 0x1.371a74p+0F, 0x1.3dea64p+0F, 0x1.44e086p+0F,
-    0x1.4bfdaep+0F, 0x1.5342b6p+0F, 0x1.5ab07ep+0F, 0x1.6247ecp+0F,
-    0x1.6a09e6p+0F, 0x1.71f75ep+0F, 0x1.7a1148p+0F, 0x1.82589ap+0F,
-    0x1.8ace54p+0F, 0x1.93737cp+0F, 0x1.9c4918p+0F, 0x1.a5503cp+0F,
-    0x1.ae89fap+0F, 0x1.b7f77p+0F, 0x1.c199bep+0F, 0x1.cb720ep+0F,
-    0x1.d5818ep+0F, 0x1.dfc974p+0F, 0x1.ea4afap+0F, 0x1.f50766p+0F,
-    -0x1p-35F, 0x1.9d0f52p-25F, -0x1.9f7122p-25F, 0x1.fd7496p-25F,
-    0x1.c05742p-27F, 0x1.d2a8cap-25F, -0x1.ceec48p-25F, 0x1.5bc424p-25F,
-    -0x1.4676e2p-25F, 0x1.186ac6p-25F, -0x1.828684p-25F, -0x1.8e24b4p-30F,
-    0x1.58fabcp-25F, 0x1.2c161p-25F, 0x1.5ad5ecp-27F, 0x1.f8755p-25F,
-    -0x1.a04ef4p-26F, -0x1.1dcbeep-25F, 0x1.825fdp-25F, 0x1.ac4c7cp-26F,
-    -0x1.16506ep-27F, 0x1.e60744p-25F, -0x1.52f848p-27F, 0x1.b7fb54p-25F,
-    0x1.a8cb14p-26F, 0x1.a05438p-25F, 0x1.3c56b2p-27F, 0x1.8737ccp-27F,
-    0x1.812dbcp-27F, 0x1.904c94p-25F, -0x1.53486cp-27F, 0x1.23eebp-26F,
+template <>
+struct float_table<8> {
+  static constexpr double bound = 0x1.8p-32;
+  alignas(64) static constexpr float values[] = {
+      0x1p+0F, 0x1.172b84p+0F, 0x1.306fep+0F, 0x1.4bfdaep+0F,
+      0x1.6a09e6p+0F, 0x1.8ace54p+0F, 0x1.ae89fap+0F, 0x1.d5818ep+0F,
+      -0x1.8p-32F, 0x1.b55742p-27F, -0x1.4936e2p-25F, 0x1.563abcp-25F,
+      -0x1.a5cef4p-26F, -0x1.21506ep-27F, 0x1.a34b14p-26F, 0x1.762dbcp-27F,
+  };
+};
+
+template <>
+struct float_table<32> {
+  static constexpr double bound = 0x1p-35;
+  alignas(64) static constexpr float values[] = {
+      0x1p+0F, 0x1.059b0ep+0F, 0x1.0b5586p+0F, 0x1.11301ep+0F,
+      0x1.172b84p+0F, 0x1.1d4874p+0F, 0x1.2387a6p+0F, 0x1.29e9ep+0F,
+      0x1.306fep+0F, 0x1.371a74p+0F, 0x1.3dea64p+0F, 0x1.44e086p+0F,
+      0x1.4bfdaep+0F, 0x1.5342b6p+0F, 0x1.5ab07ep+0F, 0x1.6247ecp+0F,
+      0x1.6a09e6p+0F, 0x1.71f75ep+0F, 0x1.7a1148p+0F, 0x1.82589ap+0F,
+      0x1.8ace54p+0F, 0x1.93737cp+0F, 0x1.9c4918p+0F, 0x1.a5503cp+0F,
+      0x1.ae89fap+0F, 0x1.b7f77p+0F, 0x1.c199bep+0F, 0x1.cb720ep+0F,
+      0x1.d5818ep+0F, 0x1.dfc974p+0F, 0x1.ea4afap+0F, 0x1.f50766p+0F,
+      -0x1p-35F, 0x1.9d0f52p-25F, -0x1.9f7122p-25F, 0x1.fd7496p-25F,
+      0x1.c05742p-27F, 0x1.d2a8cap-25F, -0x1.ceec48p-25F, 0x1.5bc424p-25F,
+      -0x1.4676e2p-25F, 0x1.186ac6p-25F, -0x1.828684p-25F, -0x1.8e24b4p-30F,
+      0x1.58fabcp-25F, 0x1.2c161p-25F, 0x1.5ad5ecp-27F, 0x1.f8755p-25F,
+      -0x1.a04ef4p-26F, -0x1.1dcbeep-25F, 0x1.825fdp-25F, 0x1.ac4c7cp-26F,
+      -0x1.16506ep-27F, 0x1.e60744p-25F, -0x1.52f848p-27F, 0x1.b7fb54p-25F,
+      0x1.a8cb14p-26F, 0x1.a05438p-25F, 0x1.3c56b2p-27F, 0x1.8737ccp-27F,
+      0x1.812dbcp-27F, 0x1.904c94p-25F, -0x1.53486cp-27F, 0x1.23eebp-26F,
+  };
 };
 
 }  // namespace samebits::detail::inline SAMEBITS_BUILD::exp_constants
