@@ -233,6 +233,12 @@ struct instructions {
       __asm__("vinsertf64x4 {$1, %1, %0, %0|%0, %0, %1, 1}" : "+v"(all) : "v"(upper));
       return all;
     }
+    if constexpr (Bytes == 32) {
+      floats all;
+      __asm__("vcvtpd2ps {%1, %x0|%x0, %1}" : "=x"(all) : "x"(low));
+      __asm__("vinsertf128 {$1, %1, %0, %0|%0, %0, %1, 1}" : "+x"(all) : "x"(upper));
+      return all;
+    }
 #endif
     half_floats lower;
     __asm__("vcvtpd2ps {%1, %0|%0, %1}" : "=v"(lower) : "v"(low));

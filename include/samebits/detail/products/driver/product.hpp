@@ -97,11 +97,11 @@ class product_cut {
 
  private:
   /// Takes the cut whose busiest thread is done soonest. Each part packs its own columns of B and reads its own rows of
-  /// A, so thin parts cost more.
+  /// A, so thin parts cost more. Down to half of the widest, they may still be cheaper than packing B twice.
   __attribute__((noinline)) void share(index_t threads, index_t column_unit) {
     const index_t fewest = across_.parts;
     index_t least_cost = INT64_MAX;
-    for (index_t wanted = fewest; wanted < fewest + threads; ++wanted) {
+    for (index_t wanted = fewest; wanted < 2 * fewest + threads; ++wanted) {
       const even_cut across(across_.size, wanted, column_unit);
       for (index_t rounds = divide_up(across.parts, threads), last = rounds + 3; rounds <= last; ++rounds) {
         const even_cut down(down_.size, rounds * threads / across.parts, tuning::shared_row_unit);
