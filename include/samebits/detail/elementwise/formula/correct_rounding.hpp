@@ -215,7 +215,7 @@ SAMEBITS_HD V unfolded(V x, V y) {
 template <class Function, class V>
 SAMEBITS_HD V rounded_floats(V given) {
   const V x = folded<Function>(given);
-  [[maybe_unused]] const V sign = given ^ x;
+  [[maybe_unused]] const V sign = sign_of(given);
   constexpr interval<float> usual = Function::usual_floats;
   constexpr interval<float> tiny = Function::tiny_floats;
   const bool unusual = V::any(unequal(clamped(x, V::broadcast(usual.low), V::broadcast(usual.high)), x));
