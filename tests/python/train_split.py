@@ -1,10 +1,12 @@
 """Trains works of split_works.py for two steps. usage: [torchrun ...] train_split.py WORK:MICRO_BATCH[:GROUP]..."""
 
 import contextlib
+import gc
 import sys
 
 import split_works
 import torch
+import torch._dynamo  # If DDP imports it later, default arguments hold the process group for good.
 import torch.distributed as dist
 from torch.nn.parallel import DistributedDataParallel
 
@@ -51,4 +53,6 @@ if __name__ == "__main__":
         name, *numbers = argument.split(":")
         sys.stdout.write(f"digest {argument} {train(name, *map(int, numbers))}\n")
     if dist.is_initialized():
+        # Nothing may hold the group: a thread of Gloo's that frees a tensor while Python exits aborts the process.
+        gc.collect()
         dist.destroy_process_group()
