@@ -8,6 +8,7 @@
 #include "samebits/detail/self_check/expected.hpp"
 #include "samebits/detail/self_check/image_cases.hpp"
 #include "samebits/detail/self_check/inference_cases.hpp"
+#include "samebits/detail/self_check/language_cases.hpp"
 #include "samebits/detail/self_check/lstm_cases.hpp"
 #include "samebits/detail/self_check/scan_cases.hpp"
 #include "samebits/detail/self_check/sixteen_bit_cases.hpp"
@@ -72,6 +73,7 @@ void run(const context& ctx, self_check_report& report) {
   check_training<T>(ctx, record);
   check_lstm<T>(ctx, record);
   check_images<T>(ctx, record);
+  check_language<T>(ctx, record);
   check_storage_types<T>(ctx, record);
 }
 

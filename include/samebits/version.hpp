@@ -3,7 +3,7 @@
 
 // CMake and the Python package read these.
 #define SAMEBITS_VERSION_MAJOR 0
-#define SAMEBITS_VERSION_MINOR 2
+#define SAMEBITS_VERSION_MINOR 3
 #define SAMEBITS_VERSION_PATCH 0
 
 #define SAMEBITS_DETAIL_QUOTE(major, minor, patch) #major "." #minor "." #patch

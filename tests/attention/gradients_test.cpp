@@ -7,63 +7,7 @@
 using test::bits;
 using test::index_t;
 
-namespace {
-
-/// The contract's formulas on whole matrices, one head at a time. It returns dQ, dK and dV.
-template <class T>
-std::array<std::vector<T>, 3> gradients_of(const test::grouped_case<T>& all, const std::vector<T>& d_out) {
-  const test::attention_case<T>& c = all.given;
-  const index_t group = c.heads / all.key_heads;
-  const T scale = 1 / std::sqrt(static_cast<T>(std::max<index_t>(c.key_width, 1)));
-  const auto head = [](auto& values, index_t rows, index_t heads, index_t width, index_t h) {
-    return sb::row_major(values.data(), rows, heads * width).slice_cols(h * width, width);
-  };
-  auto dq = c.q;
-  auto each_dk = test::filled<T>(c.keys * c.heads * c.key_width);
-  auto each_dv = test::filled<T>(c.keys * c.heads * c.value_width);
-  auto weights = test::filled<T>(c.queries * c.keys);
-  auto d_scores = weights;
-  const auto p = sb::row_major(weights.data(), c.queries, c.keys);
-  const auto ds = sb::row_major(d_scores.data(), c.queries, c.keys);
-  for (index_t h = 0; h < c.heads; ++h) {
-    const auto q = head(c.q, c.queries, c.heads, c.key_width, h);
-    const auto k = head(c.k, c.keys, all.key_heads, c.key_width, h / group);
-    const auto g = head(d_out, c.queries, c.heads, c.value_width, h);
-    sb::gemm(q, sb::transposed(k), p);
-    for (index_t i = 0; i < c.queries; ++i) {
-      bool sees = false;
-      for (index_t j = 0; j < c.keys; ++j) {
-        const index_t age = i + c.keys - c.queries - j;
-        const bool hidden =
-            (!c.mask.empty() && c.mask.data()[j] == 0) || (c.causal && age < 0) || (all.window && age >= *all.window);
-        const T bias = hidden ? -INFINITY : c.bias.empty() ? 0 : c.bias.data()[(h * c.queries + i) * c.keys + j];
-        sees = sees || bias != -INFINITY;
-        p(i, j) = p(i, j) * scale + bias;
-      }
-      sb::softmax(p.row(i), p.row(i));
-      for (index_t j = 0; !sees && j < c.keys; ++j) p(i, j) = 0;
-    }
-    sb::gemm(g, sb::transposed(head(c.v, c.keys, all.key_heads, c.value_width, h / group)), ds);
-    sb::softmax_backward(p, ds, ds);
-    for (T& each : d_scores) each *= scale;
-    sb::gemm(ds, k, head(dq, c.queries, c.heads, c.key_width, h));
-    sb::gemm(sb::transposed(ds), q, head(each_dk, c.keys, c.heads, c.key_width, h));
-    sb::gemm(sb::transposed(p), g, head(each_dv, c.keys, c.heads, c.value_width, h));
-  }
-  const auto over_group = [&](const std::vector<T>& each, index_t width) {
-    std::vector<T> sums;
-    sums.reserve(each.size());
-    for (index_t i = 0; i < c.keys * all.key_heads * width; ++i)
-      sums.push_back(
-          sb::sum(sb::strided(each.data() + i / width * group * width + i % width, group, width), sb::exact));
-    return sums;
-  };
-  return {dq, over_group(each_dk, c.key_width), over_group(each_dv, c.value_width)};
-}
-
-}  // namespace
-
-TEMPLATE_TEST_CASE("attention's gradients equal the contract's formulas on whole matrices", "", float, double) {
+TEMPLATE_TEST_CASE("attention's gradients equal the contract's formulas", "", float, double) {
   using T = TestType;
   test::random rng(51);
   for (int round = 0; round < 30; ++round) {
@@ -87,7 +31,7 @@ TEMPLATE_TEST_CASE("attention's gradients equal the contract's formulas on whole
     if (!c.bias.empty()) options.bias = sb::time_major(c.bias.data(), c.heads, c.queries, c.keys);
     sb::attention_backward(q.sequence(), k.sequence(), v.sequence(), g.sequence(), dq.sequence(), dk.sequence(),
                            dv.sequence(), options);
-    const auto expected = gradients_of(all, d_out);
+    const auto expected = reference::attention_backward(all.ungrouped(), all.key_heads, d_out);
     CAPTURE(round);
     REQUIRE_SAME_BITS(dq.result(), expected[0]);
     REQUIRE_SAME_BITS(dk.result(), expected[1]);

@@ -1,9 +1,9 @@
-// Attention with grouped heads and a window, and the same call spelled without them for the reference.
+// A call of attention with grouped heads and a window.
 #pragma once
 
 #include <samebits/attention.hpp>
 
-#include "reference/rows.hpp"
+#include "reference/grouped_attention.hpp"
 #include "support/assertions.hpp"
 #include "support/placed.hpp"
 
@@ -34,17 +34,8 @@ struct grouped_case {
     return {c, key_heads, has_window ? std::optional(rng.between(1, c.keys + 2)) : std::nullopt};
   }
 
-  std::vector<T> expected() const {
-    attention_case<T> c = given;
-    c.k = repeated(given.k, c.key_width);
-    c.v = repeated(given.v, c.value_width);
-    c.bias.resize(static_cast<std::size_t>(c.heads * c.queries * c.keys));
-    for (index_t place = 0; window && place < std::ssize(c.bias); ++place) {
-      if (place % c.keys <= place / c.keys % c.queries + c.keys - c.queries - *window)
-        c.bias.data()[place] = -std::numeric_limits<T>::infinity();
-    }
-    return reference::attention(c);
-  }
+  attention_case<T> ungrouped() const { return reference::ungrouped(given, key_heads, window); }
+  std::vector<T> expected() const { return reference::attention(ungrouped()); }
 
   /// With operands in random layouts.
   template <class Context>
@@ -61,15 +52,6 @@ struct grouped_case {
     if (!c.bias.empty()) options.bias = bias.sequence();
     attention(ctx, q.sequence(), k.sequence(), v.sequence(), out.sequence(), options);
     return out.result();
-  }
-
- private:
-  std::vector<T> repeated(const std::vector<T>& values, index_t width) const {
-    std::vector<T> all;
-    for (auto head = values.begin(); head != values.end(); head += width) {
-      for (index_t copy = 0; copy < given.heads / key_heads; ++copy) all.insert(all.end(), head, head + width);
-    }
-    return all;
   }
 };
 

@@ -1,7 +1,5 @@
-#include <samebits/rotary.hpp>
+#include "reference/rotary.hpp"
 
-#include "reference/functions.hpp"
-#include "reference/sums.hpp"
 #include "support/harness.hpp"
 
 using test::bits;
@@ -19,23 +17,10 @@ TEMPLATE_TEST_CASE("rotary embeddings equal the contract's formula", "[kernels]"
     const bool backward = round % 4 < 2;
     const std::vector<index_t> positions = {0, 7, 8191, index_t{1} << 24};
     const auto values = rng.values<T>(tokens * heads * width, 2, 3);
-    auto frequencies = test::filled<T>(pairs);
-    auto expected = values;
-    for (index_t i = 0; i < pairs; ++i) {
-      const T frequency = frequencies.data()[i] =
-          1 / reference::quickly(reference::function_of_two::pow, T{100000},
-                                 static_cast<T>(2 * i) / static_cast<T>(2 * pairs));
-      for (index_t head = 0; head < tokens * heads; ++head) {
-        const index_t position = positions.data()[head / heads];
-        const T angle = static_cast<T>(position) * frequency;
-        const T c = reference::quickly(reference::function::cos, angle);
-        const T s = backward ? -reference::quickly(reference::function::sin, angle)
-                             : reference::quickly(reference::function::sin, angle);
-        T& a = expected.data()[head * width + (adjacent ? 2 * i : i)];
-        T& b = expected.data()[head * width + (adjacent ? 2 * i + 1 : i + pairs)];
-        std::tie(a, b) = std::pair(reference::canonical(a * c - b * s), reference::canonical(b * c + a * s));
-      }
-    }
+    const sb::rotary_options options = {heads, adjacent ? sb::pairing::adjacent : sb::pairing::halves};
+    const auto frequencies = reference::rotary_frequencies<T>(100000, pairs);
+    const auto expected =
+        reference::rotary(values, {positions.begin(), positions.begin() + tokens}, frequencies, options, backward);
     for (const sb::context& ctx : test::contexts()) {
       CAPTURE(sb::name(ctx.target()), round);
       const test::placed found(rng, test::filled<T>(pairs, 7));
@@ -44,7 +29,6 @@ TEMPLATE_TEST_CASE("rotary embeddings equal the contract's formula", "[kernels]"
       const test::placed x(rng, values, tokens, heads * width);
       const test::placed y(rng, values, tokens, heads * width);
       const auto in = rng.one_in(2) ? x.matrix() : y.matrix();
-      const sb::rotary_options options = {heads, adjacent ? sb::pairing::adjacent : sb::pairing::halves};
       const auto own = test::part(positions, 0, tokens);
       backward ? sb::rotary_backward(ctx, in, own, found.vector(), y.matrix(), options)
                : sb::rotary(ctx, in, own, found.vector(), y.matrix(), options);

@@ -10,6 +10,7 @@
 
 #include "reference/categories.hpp"
 #include "reference/formulas.hpp"
+#include "reference/grouped_attention.hpp"
 #include "reference/gru_backward.hpp"
 #include "reference/images/norms_backward.hpp"
 #include "reference/images/pooling.hpp"
@@ -17,7 +18,8 @@
 #include "reference/optimizers.hpp"
 #include "reference/qr.hpp"
 #include "reference/random.hpp"
-#include "reference/recurrent/lstm.hpp"
+#include "reference/recurrent/lstm_backward.hpp"
+#include "reference/rotary.hpp"
 #include "reference/scans.hpp"
 #include "reference/sixteen_bits.hpp"
 #include "reference/sorting.hpp"
@@ -35,6 +37,7 @@ class digests {
     add_sums();
     add_scans();
     add_products();
+    add_axes();
     add_functions();
     add_sorting();
     add_qr();
@@ -42,6 +45,7 @@ class digests {
     add_recurrent(1, ", reset before");
     add_lstm();
     add_images();
+    add_language();
     add_training();
     add_categories();
     // These come last, since double has no such cases.
@@ -125,6 +129,40 @@ class digests {
     add("gemm, exact", ref::exact_gemm<T>(3, 5, 70, -1.375, a, b, 0.75, data<T>(5, 15)));
     add("linear", ref::linear(3, 260, 5, a.data(), b, data<T>(5, 5)));
     add("exact_matrix", ref::exact_gemm<T>(3, 5, 70, 1, a, b, 0, values(15)));
+    add("gemm_plan", ref::gemm<T>(3, 5, 7, 1, a, b, 0, values(15)));
+  }
+
+  void add_axes() {
+    const values x = data<T>(1, 1100);
+    const auto line = [](const values& from, std::size_t first, std::size_t count, std::size_t step) {
+      return ref::mapped(values(count), [&](T /*zero*/, std::size_t i) { return from[first + i * step]; });
+    };
+    const values inner = ref::mapped(
+        values(20), [&](T /*zero*/, std::size_t i) { return ref::sum(samebits::pairwise, line(x, 55 * i, 55, 1)); });
+    add("sum, several axes", ref::mapped(values(5), [&](T /*zero*/, std::size_t i) {
+          return ref::sum(samebits::pairwise, line(inner, i, 4, 5));
+        }));
+    add("softmax, first axis",
+        ref::mapped(x, [&](T /*value*/, std::size_t i) { return ref::softmax(line(x, i % 275, 4, 275))[i / 275]; }));
+    add("gemm, batched", ref::gemm<T>(20, 3, 55, 1, x, x, 0, values(60)));
+  }
+
+  void add_language() {
+    using test::widened;
+    test::attention_case<T> c = {5, 7, 2, 6, 4, "causal"};
+    c.k.resize(42);
+    c.v.resize(28);
+    c = ref::ungrouped(c, 1, 3);
+    add("attention, grouped", ref::attention(c));
+    add("key_value_cache", ref::attention(c));
+    const auto [dq, dk, dv] = ref::attention_backward(c, 1, data<T>(19, 40));
+    add("attention_backward", {widened(dq), widened(dk), widened(dv)}, {0, 1, 2});
+
+    std::vector<index_t> positions(5);
+    for (std::size_t i = 0; i < 5; ++i) positions[i] = static_cast<index_t>(test::mix(i) % (1 << 24));
+    const values frequencies = ref::rotary_frequencies<T>(10000, 3);
+    add("rotary", {widened(frequencies), widened(ref::rotary(c.q, positions, frequencies, {2}, false))}, {0, 1});
+    add("rotary_backward", ref::rotary(c.q, positions, frequencies, {2, samebits::pairing::adjacent}, true));
   }
 
   template <class H>
@@ -229,8 +267,15 @@ class digests {
     const values x = data<T>(25, 45);
     values h = data<T>(26, 12);
     values c = data<T>(27, 27);
-    const values out = ref::lstm(net, 3, {3, 3, 3}, x, h, c);
+    std::vector<ref::lstm_record<T>> steps;
+    const values out = ref::lstm(net, 3, {3, 3, 3}, x, h, c, &steps);
     add("lstm", {test::widened(out), test::widened(h), test::widened(c)}, {0, 1, 2});
+    const auto exact = ref::lstm_backward<T>(net, steps, {3, 3, 0}, out, {{}, h, c});
+    const auto ordered = ref::lstm_backward<T>(net, steps, {3, 3, 2}, out, {{}, h, c});
+    add("lstm_tape",
+        {test::widened(exact.input), test::widened(exact.state), test::widened(exact.cell_state), exact.weights[0][0],
+         ordered.weights[0][4]},
+        {0, 1, 2, 3, 4});
     h = data<T>(26, 9);
     c = data<T>(27, 9);
     ref::lstm_step(test::lstm_model<T>{5, 9}.filled_by(test::source<T>()), 0, x.data(), h.data(), c.data());
@@ -252,18 +297,29 @@ class digests {
            widened(ref::weight_gradient(s, x, dy, 0, 1))},
           {0, 1, 2});
     }
-    for (const bool averages : {false, true})
-      add(averages ? "average_pool" : "max_pool",
-          {widened(ref::pool({large, small}, averages, x)),
-           widened(ref::pool_backward({large, small}, averages, x, dy))},
-          {0, 1});
+    const ref::convolution_shape pointwise = {large, {18, 18, 1, 1}, small, {{2, 0, 0, 1}, {2, 0, 0, 1}}, 1};
+    add("convolution, packed", ref::mapped(ref::convolution(pointwise, x, weight, others),
+                                           [](T v, std::size_t /*i*/) { return v <= 0 ? 0 : v; }));
+    for (const ref::pooling_shape& s :
+         {ref::pooling_shape{large, small}, {large, small, {3, 3}, {{2, 1, 1, 1}, {2, 1, 1, 1}}}}) {
+      for (const bool averages : {false, true})
+        add(std::string(s.taps.empty() ? "adaptive_" : "") + (averages ? "average_pool" : "max_pool"),
+            {widened(ref::pool(s, averages, x)), widened(ref::pool_backward(s, averages, x, dy))}, {0, 1});
+    }
     ref::channel_parameters<T> norm = {{}, {}, others, {}, static_cast<T>(1e-5)};
     ref::take_statistics(large, x, norm);
     add("batch_norm", ref::batch_norm(large, x, norm));
-    add("resize", ref::resize(large, small, {.mode = samebits::interpolation::cubic, .antialias = true}, x));
-    add("grid_sample",
-        ref::grid_sample(large, small, {samebits::interpolation::cubic, samebits::outside::reflection}, x, others, dy)
-            .y);
+    const values gradient = data<T>(32, 270);
+    add("batch_norm_backward", ref::batch_norm_backward(large, x, norm, gradient, false).second);
+    add("group_norm", ref::group_norm(large, 6, x, norm));
+    add("group_norm_backward", ref::group_norm_backward(large, 6, x, norm, gradient).second);
+    const samebits::resize_options filter = {.mode = samebits::interpolation::cubic, .antialias = true};
+    add("resize", ref::resize(large, small, filter, x));
+    add("resize_backward", ref::resize(large, small, filter, dy, true));
+    const auto sampled = ref::grid_sample(large, small, {samebits::interpolation::cubic, samebits::outside::reflection},
+                                          x, data<T>(33, 12), dy);
+    add("grid_sample", sampled.y);
+    add("grid_sample_backward", {widened(sampled.dx), widened(sampled.d_grid)}, {0, 1});
   }
 
   void add_training() {

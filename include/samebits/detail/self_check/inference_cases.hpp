@@ -7,6 +7,7 @@
 #include "samebits/detail/self_check/values.hpp"
 #include "samebits/exact_matrix.hpp"
 #include "samebits/gemm.hpp"
+#include "samebits/gemm_plan.hpp"
 #include "samebits/linear.hpp"
 #include "samebits/math.hpp"
 #include "samebits/qr.hpp"
@@ -63,6 +64,25 @@ void check_products(const context& ctx, Record record) {
   sums.add_product(ctx, row_major(a.data(), 3, 70), row_major(b.data(), 70, 5));
   sums.round_to(row_major(y.data(), 3, 5));
   record("exact_matrix", digest_of(y));
+  const gemm_plan<T> plan(ctx, row_major(a.data(), 3, 7), row_major(b.data(), 7, 5), row_major(y.data(), 3, 5));
+  plan(a.data(), b.data(), y.data());
+  record("gemm_plan", digest_of(y));
+}
+
+/// The lines of the softmax are not adjacent in memory, and the products share their right factor.
+template <class T, class Record>
+__attribute__((noinline)) void check_axes(const context& ctx, Record record) {
+  const auto values = data<T>(1, 1100);
+  const tensor_view<const T> x(values.data(), {4, 5, 55});
+  std::vector<T> y(5);
+  samebits::sum(ctx, x, {0, 2}, y);
+  record("sum, several axes", digest_of(y));
+  y.resize(1100);
+  samebits::softmax(ctx, x, 0, tensor_view<T>(y.data(), {4, 5, 55}));
+  record("softmax, first axis", digest_of(y));
+  y.resize(60);
+  samebits::gemm(ctx, x, tensor_view<const T>(values.data(), {55, 3}), tensor_view<T>(y.data(), {4, 5, 3}));
+  record("gemm, batched", digest_of(y));
 }
 
 // Records the digest of `y` after the call, under the function's name.
@@ -134,6 +154,7 @@ template <class T, class Record>
 void check_inference(const context& ctx, Record record) {
   check_sums<T>(ctx, record);
   check_products<T>(ctx, record);
+  check_axes<T>(ctx, record);
   check_functions<T>(ctx, record);
   check_heads<T>(ctx, record);
   check_sorting<T>(ctx, record);

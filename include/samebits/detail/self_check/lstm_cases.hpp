@@ -3,6 +3,7 @@
 
 #include "samebits/detail/self_check/values.hpp"
 #include "samebits/lstm.hpp"
+#include "samebits/lstm_backward.hpp"
 
 namespace samebits::detail::inline SAMEBITS_BUILD::self_checks {
 
@@ -22,6 +23,18 @@ void check_lstm(const context& ctx, Record record) {
   const lstm<T> net(weights);
   net(ctx, x, time_major(h.data(), 1, 3, 4), time_major(c.data(), 1, 3, 9), time_major(out.data(), 3, 3, 4));
   record("lstm", digest_of(out, h, c));
+
+  h = data<T>(26, 12);
+  c = data<T>(27, 27);
+  lstm_tape<T> tape;
+  tape.forward(ctx, x, weights, time_major(h.data(), 1, 3, 4), time_major(c.data(), 1, 3, 9));
+  // The results of the forward pass serve as their own gradients.
+  auto dx = inputs;
+  gradient_accumulator<T> of_input(36, 5);
+  gradient_accumulator<T> of_projection(4, 9, ordered{2});
+  tape.backward(ctx, time_major(out.data(), 3, 3, 4), time_major(h.data(), 1, 3, 4), time_major(c.data(), 1, 3, 9),
+                time_major(dx.data(), 3, 3, 5), {{.weight_ih = &of_input, .weight_hr = &of_projection}});
+  record("lstm_tape", digest_of(dx, h, c, rounded_sums(of_input), rounded_sums(of_projection)));
 
   h = data<T>(26, 9);
   c = data<T>(27, 9);

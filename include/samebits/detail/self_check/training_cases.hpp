@@ -8,13 +8,6 @@
 
 namespace samebits::detail::inline SAMEBITS_BUILD::self_checks {
 
-template <class T>
-std::vector<T> rounded_sums(const gradient_accumulator<T>& sums) {
-  std::vector<T> values(static_cast<std::size_t>(sums.rows() * sums.cols()));
-  sums.round_to(values);
-  return values;
-}
-
 /// 5 inputs, 9 units, and 3 rows of up to 3 steps.
 template <class T, class Record>
 void check_recurrent(const context& ctx, reset form, Record record) {

@@ -6,6 +6,7 @@
 #include "samebits/detail/base/bits.hpp"
 #include "samebits/detail/base/index.hpp"
 #include "samebits/detail/base/mix.hpp"
+#include "samebits/gradient_accumulator.hpp"
 
 namespace samebits::detail::inline SAMEBITS_BUILD::self_checks {
 
@@ -30,6 +31,13 @@ struct scattered {
   }
   index_t values[Count];
 };
+
+template <class T>
+std::vector<T> rounded_sums(const gradient_accumulator<T>& sums) {
+  std::vector<T> values(static_cast<std::size_t>(sums.rows() * sums.cols()));
+  sums.round_to(values);
+  return values;
+}
 
 /// As if the parts were one array.
 template <class T, class... More>
