@@ -5,6 +5,7 @@
 #include "compatibility/0.2/interop.hpp"
 #include "compatibility/0.3/all_calls.hpp"
 #include "compatibility/0.3/files.hpp"
+#include "compatibility/0.3/formats.hpp"
 #include "compatibility/0.3/interop.hpp"
 #include "compatibility/0.3/lstm_files.hpp"
 #include "compatibility/records.hpp"
@@ -36,6 +37,7 @@ int main(int argc, char** argv) {
     run("0.3/interop", release_0_3::interop, ctx);
     run("0.3/lstm_files", release_0_3::lstm_files, "draft");
     run("0.3/files", release_0_3::files, tests_dir + "/fixtures", "draft");
+    run("0.3/formats", release_0_3::formats, tests_dir + "/fixtures");
     std::printf("%s: %s\n", test::mode_names[static_cast<int>(mode)], faults.empty() ? "as released" : "FAILED");
     std::fputs(faults.c_str(), stdout);
     std::fflush(stdout);

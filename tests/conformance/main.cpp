@@ -13,6 +13,8 @@
 #include "conformance/training_vectors.hpp"
 #if defined(__cpp_exceptions)
 #include "compatibility/0.2/files.hpp"
+#include "compatibility/0.3/files.hpp"
+#include "compatibility/0.3/formats.hpp"
 #endif
 #if defined(SAMEBITS_DISPATCH)
 #include "compatibility/0.3/all_calls.hpp"
@@ -40,8 +42,8 @@ std::string faults_of_calls(const sb::context& ctx, const std::string& tests_dir
   for (const char letter : run("0.1/calls", release_0_1::calls)) found.push_back(static_cast<unsigned char>(letter));
   for (const char letter : run("0.2/calls", release_0_2::calls)) found.push_back(static_cast<unsigned char>(letter));
 #if defined(SAMEBITS_DISPATCH)
-  // With the headers alone, this one file would take too long to compile. So these answer to their records, and not the
-  // digest.
+  // With the headers alone, this one file would take too long to compile, and the self-check among the calls above
+  // stands for these. So they answer to their records, and not the digest.
   for (const auto& [name, program] : release_0_3::all_calls) run(name, program);
 #endif
   if (mode == test::mode::usual) faults += check_emulations(ctx, found);
@@ -53,10 +55,13 @@ std::string faults_of_calls(const sb::context& ctx, const std::string& tests_dir
 
 std::string faults_of_files([[maybe_unused]] const std::string& tests_dir, [[maybe_unused]] const char* draft) {
 #if defined(__cpp_exceptions)
-  transcript records[2];
+  transcript records[4];
   release_0_1::files(records[0], tests_dir + "/fixtures", draft);
   release_0_2::files(records[1], tests_dir + "/fixtures", draft);
+  release_0_3::files(records[2], tests_dir + "/fixtures", draft);
+  release_0_3::formats(records[3], tests_dir + "/fixtures");
   return departures(records[0], tests_dir, "0.1/files") + departures(records[1], tests_dir, "0.2/files") +
+         departures(records[2], tests_dir, "0.3/files") + departures(records[3], tests_dir, "0.3/formats") +
          test::conformance::faults_of_saving(draft);
 #else
   std::printf("SKIPPED: the files, since io/ needs exceptions\n");

@@ -13,8 +13,10 @@ inline void files(transcript& record, const std::string& fixtures, const std::st
   const std::string stored = bytes_of(fixtures + "/samebits-0.2.npy");
   sb::io::write_npy(draft, std::int32_t{-5});
   std::ofstream(draft, std::ios::binary | std::ios::app) << stored;
-  const std::vector<sb::io::npy_file> arrays = sb::io::npy_arrays(draft);
+  std::vector<sb::io::npy_file> arrays = sb::io::npy_arrays(draft);
   NOTE(arrays.size(), arrays.at(0).read<std::int32_t>(), arrays.at(1).shape(), arrays.at(1).read<float>());
+  // Windows does not replace a file that is open.
+  arrays.clear();
 
   const std::string folder = draft + "-shards";
   const std::string index = folder + "/model.safetensors.index.json";

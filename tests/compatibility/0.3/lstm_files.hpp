@@ -24,7 +24,10 @@ inline void lstm_files(transcript& record, const std::string& draft) {
   const sb::onnx_lstm_weights<float> onnx = {.w = sb::time_major(values.data(), 1, 8, 3),
                                              .r = sb::time_major(values.data() + 24, 1, 8, 2),
                                              .b = matrix(40, 1, 16)};
-  const sb::imported_lstm<float> backwards = sb::lstm_from_keras(keras, sb::keras_lstm_options{.go_backwards = true});
+  const sb::keras_lstm_options usual = {
+      .go_backwards = true, .activation = "tanh", .recurrent_activation = "sigmoid", .merge_mode = "concat"};
+  const sb::imported_lstm<float> backwards = sb::lstm_from_keras(keras, usual);
+  const sb::onnx_lstm_options plain = {.input_forget = false, .activations = {}, .clip = {}};
   NOTE(results(backwards.network()), backwards.options().reverse, backwards.weights().size());
   NOTE(results(sb::lstm_from_keras_bidirectional(keras, keras).network()));
   NOTE(results(sb::lstm_from_onnx(onnx, sb::onnx_lstm_options{.direction = "reverse"}).network()));
@@ -43,6 +46,7 @@ inline void lstm_files(transcript& record, const std::string& draft) {
   NOTE(results(sb::io::load_lstm<float>(file, "p")), sb::io::load_lstm_cell<float>(file, "p").hidden_size());
   NOTE(results(sb::io::load_keras_lstm<float>(file, "k").network()),
        results(sb::io::load_onnx_lstm<float>(file, "o").network()));
+  NOTE(results(sb::lstm_from_onnx(onnx, plain).network()));
   std::filesystem::remove(path);
 }
 
