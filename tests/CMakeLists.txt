@@ -185,7 +185,7 @@ add_script("the register tiles do not spill" code builds/spills $<TARGET_FILE:sa
 foreach(parser accumulator npy safetensors)
   add_script("fuzzing: ${parser}" slow fuzz/run ${work}/fuzz ${parser} 20)
 endforeach()
-foreach(kind formulas guards)
+foreach(kind formulas kernels platforms guards)
   add_script("planted faults: ${kind}" slow slow/planted_faults ${kind} ${PROJECT_BINARY_DIR})
 endforeach()
 if(SAMEBITS_EXAMPLES)

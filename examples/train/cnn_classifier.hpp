@@ -48,9 +48,8 @@ class cnn_classifier {
       const sb::tensor_view<float> dy = image(d_convolved_, layer + 1, layer);
       sb::max_pool_backward(ctx_, image(convolved_[layer], layer + 1, layer), image(d_pooled_, layer + 1, layer + 1),
                             dy, halving());
-      sb::convolution_backward(ctx_, input_of(layer), weight_of(layer), dy, gradients_of(layer), padded());
-      if (layer > 0)
-        sb::convolution_input_gradient(ctx_, weight_of(layer), dy, image(d_pooled_, layer, layer), padded());
+      const auto dx = layer > 0 ? std::optional(image(d_pooled_, layer, layer)) : std::nullopt;
+      sb::convolution_backward(ctx_, input_of(layer), weight_of(layer), dy, dx, padded(), gradients_of(layer));
     }
   }
 

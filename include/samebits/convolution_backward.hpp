@@ -50,17 +50,25 @@ SAMEBITS_PER_BUILD void convolution_weight_gradient(const detail::tensor_in<T>& 
   samebits::convolution_weight_gradient(context(), x, dy, d_weight, d_bias, options);
 }
 
-/// Adds the batch's gradients to accumulators. The weight's has a row for each index of the weight's first axis, and
-/// the other axes in row-major order as its columns.
+/// Writes dX, unless that is `{}`, and adds the batch's other gradients to accumulators. The weight's has a row for
+/// each index of the weight's first axis, and the other axes in row-major order as its columns.
 template <class W, class T = detail::computed_as<std::remove_const_t<W>>>
 SAMEBITS_PER_BUILD void convolution_backward(const context& ctx, const detail::tensor_in<T>& x,
                                              const tensor_view<W>& weight, const detail::tensor_in<T>& dy,
-                                             std::type_identity_t<layer_gradients<T>> to,
-                                             const convolution_options& options = {}) {
+                                             const std::type_identity_t<std::optional<tensor_view<T>>>& dx,
+                                             const convolution_options& options = {},
+                                             std::type_identity_t<layer_gradients<T>> to = {}) {
   using namespace detail;
   const char* const call = "convolution_backward";
   const convolution_form form = checked_form(call, weight, vector_view<const T>(), options);
-  check_image_shapes(call, form, tensor_argument(call, "X", x), tensor_argument(call, "dY", dy));
+  const tensor_argument in(call, "X", x);
+  check_image_shapes(call, form, in, tensor_argument(call, "dY", dy));
+  if (dx) {
+    const tensor_argument out(call, "dX", *dx);
+    in.require_same_shape(out);
+    out.require_apart(in);
+    checked_input_gradient(call, weight, dy, *dx, options);
+  }
   gradient_access::require(call, "the weight's accumulator", to.weight, false, weight.size(0),
                            weight.size(1) * form.taps(), to.first_sample, x.size(0));
   check_bias_accumulator(call, to, dy.size(1), x.size(0));
@@ -69,14 +77,16 @@ SAMEBITS_PER_BUILD void convolution_backward(const context& ctx, const detail::t
   };
   add(to.weight, {form, x, dy});
   add(to.bias, weight_terms<T>::of_bias(dy));
+  if (dx) samebits::convolution_input_gradient(ctx, weight, dy, *dx, options);
 }
 
 template <class W, class T = detail::computed_as<std::remove_const_t<W>>>
 SAMEBITS_PER_BUILD void convolution_backward(const detail::tensor_in<T>& x, const tensor_view<W>& weight,
                                              const detail::tensor_in<T>& dy,
-                                             std::type_identity_t<layer_gradients<T>> to,
-                                             const convolution_options& options = {}) {
-  samebits::convolution_backward(context(), x, weight, dy, to, options);
+                                             const std::type_identity_t<std::optional<tensor_view<T>>>& dx,
+                                             const convolution_options& options = {},
+                                             std::type_identity_t<layer_gradients<T>> to = {}) {
+  samebits::convolution_backward(context(), x, weight, dy, dx, options, to);
 }
 
 SAMEBITS_REFUSE_MIXED_TYPES(convolution_input_gradient)

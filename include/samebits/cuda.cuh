@@ -1,7 +1,7 @@
 // The CUDA back end, in samebits::gpu: the operations of the other headers, with their bits.
 //
 // A call takes a gpu::context and views of device memory. It checks its arguments, queues its work on the context's
-// stream, and returns without waiting. It can be captured in a graph.
+// stream, and returns without waiting. It can be captured in a graph. docs/cuda.md names the exceptions.
 #pragma once
 
 #include "samebits/gpu/attention.cuh"

@@ -50,13 +50,19 @@ void check_accumulated(test::random& rng, const gradient_case<T>& c, Method meth
     CAPTURE(sb::name(ctx.target()), s.x, s.weight, s.y, s.groups, s.transposed, at_once);
     const test::placed_image x(rng, c.x, s.x);
     const test::placed_image dy(rng, c.dy, s.y);
+    const test::placed_image<T> dx(rng, s.x);
     sb::gradient_accumulator<T> weight(s.weight[0], test::count_of(s.weight) / s.weight[0], method);
     sb::gradient_accumulator<T> bias(1, s.y[1], method);
     for (index_t first = (s.x[0] - 1) / at_once * at_once; first >= 0; first -= at_once) {
       const index_t count = std::min(at_once, s.x[0] - first);
       sb::convolution_backward(ctx, x.view().slice(0, first, count), sb::tensor_view(c.weight.data(), s.weight),
-                               dy.view().slice(0, first, count), {&weight, &bias, first}, test::options_of(s));
+                               dy.view().slice(0, first, count), dx.view().slice(0, first, count), test::options_of(s),
+                               {&weight, &bias, first});
     }
+    const test::placed_image<T> alone(rng, s.x);
+    sb::convolution_input_gradient(ctx, sb::tensor_view(c.weight.data(), s.weight), dy.view(), alone.view(),
+                                   test::options_of(s));
+    REQUIRE(dx.result() == alone.result());
     std::vector<T> found(d_weight.size());
     weight.round_to(found);
     REQUIRE_SAME_BITS(test::bits(found), d_weight);
@@ -110,10 +116,14 @@ TEST_CASE("a convolution's backward passes refuse bad arguments, and add nothing
   CHECK_REFUSED(
       sb::convolution_weight_gradient(x, dy, sb::tensor_view(out.data(), {6, 4, 3}), sb::strided(out.data(), 6, 1)),
       "overlap");
-  CHECK(out == test::filled<float>(100, 7));
+  const sb::tensor_view dx(out.data(), {1, 4, 5});
   sb::gradient_accumulator<float> weight(6, 12);
   sb::gradient_accumulator<float> wrong(6, 4);
-  CHECK_REFUSED(sb::convolution_backward(x, w, dy, {.weight = &wrong}), "6 x 4, but the gradient is 6 x 12");
-  CHECK_REFUSED(sb::convolution_backward(x, w, dy, {.weight = &weight, .bias = &wrong}), "the bias's accumulator");
+  CHECK_REFUSED(sb::convolution_backward(x, w, dy, {}, {}, {.weight = &wrong}), "6 x 4, but the gradient is 6 x 12");
+  CHECK_REFUSED(sb::convolution_backward(x, w, dy, dx, {}, {.weight = &weight, .bias = &wrong}),
+                "the bias's accumulator");
+  CHECK_REFUSED(sb::convolution_backward(x, w, dy, dx.slice(2, 0, 4), {}, {.weight = &weight}), "dX");
+  CHECK_REFUSED(sb::convolution_backward(dx, w, dy, dx, {}, {.weight = &weight}), "overlap");
+  CHECK(out == test::filled<float>(100, 7));
   CHECK(weight.used_limbs().size() == 0);
 }

@@ -17,7 +17,12 @@ int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   });
   fuzz::attempt([&] {
     const io::safetensors file(path);
-    for (const std::string& name : file.names()) fuzz::attempt([&] { file.read<float>(name, {.narrow = true}); });
+    for (const std::string& name : file.names()) {
+      fuzz::attempt([&] { file.read<float>(name, {.narrow = true}); });
+      fuzz::attempt([&] { file.read<samebits::float16>(name, {.narrow = true}); });
+    }
+    fuzz::attempt([&] { io::load_keras_lstm<float>(file, "lstm"); });
+    fuzz::attempt([&] { io::load_onnx_lstm<float>(file, "lstm"); });
     fuzz::attempt([&] { io::load_keras_gru<float>(file, "gru"); });
     fuzz::attempt([&] { io::load_onnx_gru<float>(file, "gru"); });
     float weight[6];

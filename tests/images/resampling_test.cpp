@@ -30,8 +30,9 @@ TEMPLATE_TEST_CASE("resize and its gradient equal the reference for every mode a
     const bool blends = i % 4 >= 2;
     sb::resize_options options = {static_cast<sb::interpolation>(i % 4), blends && rng.one_in(3),
                                   blends && rng.one_in(2)};
-    for (std::size_t axis = 2; axis < from.size() && rng.one_in(4); ++axis)
-      options.scale[axis - 2] = rng.pick({0.3, 1.0, 2.5});
+    const auto factor = [&] { return rng.pick({0.0, 0.3, 1.0, 2.5}); };
+    if (rng.one_in(4)) options.scale = factor();
+    if (from.size() == 4 && rng.one_in(4)) options.scale = {factor(), factor()};
     const auto x = rng.values<T>(test::count_of(from), 1, rng.pick({0, 3}));
     const auto dy = rng.values<T>(test::count_of(to), 1, rng.pick({0, 3}));
     const auto y = reference::resize(from, to, options, x);
@@ -86,6 +87,18 @@ TEMPLATE_TEST_CASE("grid_sample and its gradients equal the reference for every 
   }
 }
 
+TEST_CASE("one scale serves every axis of a resize") {
+  const auto values = test::data<float>(1, 25);
+  const auto resized = [&](const sb::resize_options& options) {
+    std::vector<float> out(49);
+    sb::resize(sb::tensor_view(values.data(), {1, 1, 5, 5}), sb::tensor_view(out.data(), {1, 1, 7, 7}), options);
+    return test::bits(out);
+  };
+  constexpr auto linear = sb::interpolation::linear;
+  CHECK(resized({.mode = linear, .scale = 1.5}) == resized({.mode = linear, .scale = {1.5, 1.5}}));
+  CHECK(resized({.mode = linear, .scale = 1.5}) != resized({.mode = linear, .scale = {1.5, 0}}));
+}
+
 TEST_CASE("resampling refuses bad arguments by name, and writes nothing") {
   const auto values = test::filled<float>(100, 1);
   auto out = test::filled<float>(100, 7);
@@ -95,7 +108,7 @@ TEST_CASE("resampling refuses bad arguments by name, and writes nothing") {
   CHECK_REFUSED(sb::resize(x, y, {.antialias = true}), "need the mode linear or cubic");
   CHECK_REFUSED(sb::resize(x, y, {.scale = {-1}}), "a scale must be");
   CHECK_REFUSED(sb::resize(x, y, {.scale = {NAN}}), "a scale must be");
-  CHECK_REFUSED(sb::resize(x, y, {.scale = {2, 2}}), "axis 3, which X lacks");
+  CHECK_REFUSED(sb::resize(x, y, {.scale = {2, 2}}), "scale has 2 values, but must have one, or one for each of the 1");
   CHECK_REFUSED(sb::resize(x.slice(2, 0, 0), y), "at least one position");
   CHECK_REFUSED(sb::resize(sb::tensor_view(values.data(), {1, 2, 1 << 27}, {0, 0, 0}), y), "up to 2^26 positions");
   CHECK_REFUSED(sb::resize_backward(x.slice(1, 0, 1), y), "of channels");

@@ -44,7 +44,8 @@ def test_the_gradients_are_close_to_pytorchs(key_heads):
     inputs = [x.requires_grad_() for x in operands(3, 4, key_heads, 270, 270, True, torch.float64)]
     g = torch.randn(3, 4, 270, 12, dtype=torch.float64)
     expected = torch.autograd.grad(F.scaled_dot_product_attention(*inputs, is_causal=True, enable_gqa=True), inputs, g)
-    torch.testing.assert_close(sb.attention_backward(*(x.detach() for x in inputs), g, causal=True), expected)
+    found = sb.attention_backward(*(x.detach() for x in inputs), g, causal=True, grouped=True)
+    torch.testing.assert_close(found, expected)
 
 
 def test_padding_after_a_sequence_changes_no_bit_of_its_gradients():
@@ -62,6 +63,8 @@ def test_bad_groups_and_windows_are_refused():
         sb.attention(q, k, v, grouped=True)
     with pytest.raises(ValueError, match="do not broadcast"):
         sb.attention(q[:, :1].expand(1, 4, 2, 12), k, v)
+    with pytest.raises(ValueError, match="needs grouped=True"):
+        sb.attention_backward(q, k, v, q)
     with pytest.raises(ValueError, match="window needs causal"):
         sb.attention(k, k, v, window=1)
     with pytest.raises(ValueError, match="must be of float32"):

@@ -144,7 +144,7 @@ def test_the_norms_agree_with_pytorch(shape):
     agree(
         lambda x, *affine: functional.batch_norm(x, None, None, *affine, True),
         lambda x, *affine, ctx: sb.batch_norm(x, *sb.batch_statistics(x, ctx=ctx), *affine, ctx=ctx),
-        lambda x, weight, _, dy, ctx: sb.batch_norm_backward(x, dy, *sb.batch_statistics(x), weight, ctx=ctx),
+        lambda x, weight, _, dy, ctx: sb.batch_norm_backward(x, *sb.batch_statistics(x), dy, weight, ctx=ctx),
         *shapes,
     )
     kept = np.arange(6) / 4, np.arange(1, 7) / 2
@@ -152,14 +152,14 @@ def test_the_norms_agree_with_pytorch(shape):
         lambda x, *affine: functional.batch_norm(x, *map(torch.from_numpy, kept), *affine, eps=0.25),
         lambda x, *affine, ctx: sb.batch_norm(x, *np.array(kept, x.dtype), *affine, epsilon=0.25, ctx=ctx),
         lambda x, weight, _, dy, ctx: sb.batch_norm_backward(
-            x, dy, *np.array(kept, x.dtype), weight, frozen=True, epsilon=0.25, ctx=ctx
+            x, *np.array(kept, x.dtype), dy, weight, frozen=True, epsilon=0.25, ctx=ctx
         ),
         *shapes,
     )
     agree(
         lambda x, *affine: functional.group_norm(x, 2, *affine),
         lambda x, *affine, ctx: sb.group_norm(x, 2, *affine, ctx=ctx),
-        lambda x, weight, _, dy, ctx: sb.group_norm_backward(x, dy, 2, weight, ctx=ctx),
+        lambda x, weight, _, dy, ctx: sb.group_norm_backward(x, 2, dy, weight, ctx=ctx),
         *shapes,
     )
     if len(shape) > 2:

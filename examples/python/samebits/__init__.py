@@ -1,8 +1,8 @@
 """Batch-invariant numerics: the same bits for any batch size, CPU and number of threads.
 
 The calls take NumPy arrays and DLPack tensors of float32 or float64, with any strides, and release the GIL. Nothing is
-cast, but elementwise calls, row operations and products take any mix of float32, bfloat16 and float16 on the CPU. For
-PyTorch models, see `samebits.torch`.
+cast, but elementwise calls, row operations and products take any mix of float32, bfloat16 and float16. For PyTorch
+models, see `samebits.torch`.
 """
 
 import importlib

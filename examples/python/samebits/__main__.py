@@ -56,7 +56,7 @@ def _environment(method: str) -> dict[str, str]:
         "PYTHONHASHSEED": "0",
         **os.environ,
         "PYTHONPATH": os.pathsep.join([startup, *paths]),
-        "SAMEBITS_METHOD": method,
+        "_SAMEBITS_METHOD": method,
     }
 
 
@@ -64,7 +64,7 @@ def _run_and_report(command: list[str], environment: dict[str, str]) -> int:
     with tempfile.TemporaryDirectory() as folder:
         findings = Path(folder) / "uncovered"
         findings.touch()
-        with subprocess.Popen(command, env=environment | {"SAMEBITS_REPORT": str(findings)}) as program:
+        with subprocess.Popen(command, env=environment | {"_SAMEBITS_REPORT": str(findings)}) as program:
             # The terminal sends an interrupt to the program too, and the report is still wanted.
             signal.signal(signal.SIGINT, signal.SIG_IGN)
             signal.signal(signal.SIGTERM, lambda number, _: program.send_signal(number))

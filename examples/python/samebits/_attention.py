@@ -67,11 +67,14 @@ def attention_backward(
     bias: Array = None,
     causal: bool = False,
     window: int | None = None,
+    grouped: bool = False,
     scale: float | None = None,
     ctx: Context | None = None,
 ) -> tuple[Array, Array, Array]:
-    """The gradients of `q`, `k` and `v`, which must not need broadcasting. `k` and `v` may have grouped heads."""
+    """The gradients of `q`, `k` and `v`, which must not need broadcasting. The options are those of `attention`."""
     q, k, v = _operands(q, k, v)
+    if not grouped and q.ndim == k.ndim > 2 and q.shape[-3] != k.shape[-3]:
+        raise ValueError(f"q has {q.shape[-3]} heads and k has {k.shape[-3]}, which needs grouped=True")
     dq, dk, dv = (result(x, x.shape) for x in (q, k, v))
     bias, d_out = optional_array("bias", bias), as_array("d_out", d_out)
     _core.attention_backward(ctx or default_context(), q, k, v, bias, causal, scale, d_out, window, dq, dk, dv)

@@ -68,9 +68,9 @@ def batch_norm(
 
 def batch_norm_backward(
     x: Array,
-    dy: Array,
     mean: Array,
     variance: Array,
+    dy: Array,
     weight: Array = None,
     *,
     frozen: bool = False,
@@ -96,7 +96,7 @@ def group_norm(
 
 
 def group_norm_backward(
-    x: Array, dy: Array, groups: int, weight: Array = None, *, epsilon: float = 1e-5, ctx: Context | None = None
+    x: Array, groups: int, dy: Array, weight: Array = None, *, epsilon: float = 1e-5, ctx: Context | None = None
 ) -> tuple[Array, Array, Array]:
     """For `group_norm`."""
     return _backward(
@@ -123,4 +123,4 @@ def instance_norm_backward(
 ) -> tuple[Array, Array, Array]:
     """For `instance_norm`."""
     x = _with_channels(x)
-    return group_norm_backward(x, dy, max(x.shape[1], 1), weight, epsilon=epsilon, ctx=ctx)
+    return group_norm_backward(x, max(x.shape[1], 1), dy, weight, epsilon=epsilon, ctx=ctx)

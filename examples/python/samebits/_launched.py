@@ -13,7 +13,7 @@ _USE_KERAS_ON_PYTORCH = "Write the model in Keras 3 or PyTorch, and leave the ch
 @functools.cache
 def _report(finding: str) -> None:
     """One write to a file that is open for appending, so the lines of several processes do not mix."""
-    with open(os.environ["SAMEBITS_REPORT"], "ab", buffering=0) as findings:
+    with open(os.environ["_SAMEBITS_REPORT"], "ab", buffering=0) as findings:
         findings.write(" ".join(finding.splitlines()).encode("utf-8", "replace") + b"\n")
 
 
@@ -21,9 +21,9 @@ def after_torch(_torch: object) -> None:
     from .torch._policy import process
     from .torch._process import enable
 
-    reports = "SAMEBITS_REPORT" in os.environ
+    reports = "_SAMEBITS_REPORT" in os.environ
     process.policy.reporter = _report if reports else None
-    enable(strict=not reports, method=os.environ.get("SAMEBITS_METHOD", "default"))  # type: ignore[arg-type]
+    enable(strict=not reports, method=os.environ.get("_SAMEBITS_METHOD", "default"))  # type: ignore[arg-type]
 
 
 def _refuse(what: str) -> None:
@@ -36,7 +36,7 @@ def after_keras(keras: Any) -> None:
     """And whenever the program changes the back end, which imports Keras again."""
     if (backend := keras.backend.backend()) != "torch":
         _refuse(f"Keras on its {backend} back end")
-    elif os.environ.pop("SAMEBITS_CHOSE_KERAS_BACKEND", None):
+    elif os.environ.pop("_SAMEBITS_CHOSE_KERAS_BACKEND", None):
         print("samebits: Keras runs on its PyTorch back end, since KERAS_BACKEND was not set.", file=sys.stderr)
 
 

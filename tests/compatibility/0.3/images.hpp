@@ -57,7 +57,7 @@ void images_in(transcript& record, const sb::context& ctx) {
   NOTE_OUTPUT(all, sb::convolution_forward, x, w, four, y, sb::exact, options);
   NOTE_OUTPUT(all, sb::convolution_input_gradient, w, dy, dx, options);
   NOTE_OUTPUT(all, sb::convolution_weight_gradient, x, dy, dw, mean, options);
-  NOTE_OUTPUT(rounded(), sb::convolution_backward, x, w, dy, {&sums[0], &sums[2]}, options);
+  NOTE_OUTPUT(rounded(), sb::convolution_backward, x, w, dy, dx, options, {&sums[0], &sums[2]});
 
   const sb::pooling_options window = {.size = {2, 3},
                                       .stride = 2,
@@ -77,7 +77,7 @@ void images_in(transcript& record, const sb::context& ctx) {
   NOTE_OUTPUT(all, sb::adaptive_average_pool_backward, dy, dx);
 
   const sb::resize_options filter = {
-      .mode = sb::interpolation::cubic, .align_corners = false, .antialias = true, .scale = {0.625}};
+      .mode = sb::interpolation::cubic, .align_corners = false, .antialias = true, .scale = {0.625, 0}};
   const sb::grid_sample_options sampling = {
       .mode = sb::interpolation::linear, .padding = sb::outside::border, .align_corners = true};
   NOTE_OUTPUT(all, sb::resize, x, y, filter);

@@ -89,7 +89,8 @@ std::vector<T> resize(const shape& x, const shape& y, const samebits::resize_opt
     std::vector<T> next(static_cast<std::size_t>(test::count_of(sizes)));
     for_each_place(outputs, [&](const shape& output) {
       shape input = output;
-      for (const auto& each : resize_taps(options, options.scale[axis - 2], x[axis], y[axis], output[axis])) {
+      for (const auto& each :
+           resize_taps(options, options.scale[static_cast<int>(axis) - 2], x[axis], y[axis], output[axis])) {
         input[axis] = each.position;
         const std::size_t ends[] = {number_of(input, inputs), number_of(output, outputs)};
         T& sum = next[ends[backwards ? 0 : 1]];

@@ -61,7 +61,7 @@ def _run_the_usual_one() -> None:
 
 
 if not os.environ.get("KERAS_BACKEND"):
-    os.environ.update(KERAS_BACKEND="torch", SAMEBITS_CHOSE_KERAS_BACKEND="1")
+    os.environ.update(KERAS_BACKEND="torch", _SAMEBITS_CHOSE_KERAS_BACKEND="1")
 sys.meta_path.insert(0, _Finder())
 _run_the_usual_one()
 # A .pth file may have imported one already.

@@ -89,13 +89,13 @@ class StepLog:
 def _steps_in(path: str | os.PathLike[str]) -> dict[int, dict[str, dict[str, str]]]:
     """A step that was taken again, after a checkpoint, has its latest line."""
     steps = {}
-    for number, text in enumerate(Path(path).read_text(encoding="utf-8-sig").splitlines(), 1):
+    for number, text in enumerate(Path(path).read_bytes().splitlines(), 1):
         if not text.strip():
             continue
         try:
-            line = json.loads(text)
+            line = json.loads(text.decode("utf-8-sig"))
             steps[int(line["step"])] = {kind: dict(line[kind]) for kind in _KINDS}
-        except (ValueError, TypeError, KeyError):
+        except (ValueError, TypeError, KeyError, OverflowError, RecursionError):
             raise ValueError(f"line {number} of {os.fspath(path)} is not a step that StepLog wrote") from None
     return steps
 

@@ -64,8 +64,8 @@ void add_convolution_terms(const sb::context& ctx, nb::handle x, nb::handle weig
   auto given = arguments::for_cpu();
   const array in[] = {given.in("x", x), given.in("weight", weight), given.in("dy", dy)};
   given.run_with_type(in[0].type, [&]<class T>(T) {
-    sb::convolution_backward(ctx, in[0].tensor<const T>(), in[1].tensor<const T>(), in[2].tensor<const T>(),
-                             {sums_of<T>(d_weight), sums_of<T>(d_bias), first_sample}, options_of(how));
+    sb::convolution_backward(ctx, in[0].tensor<const T>(), in[1].tensor<const T>(), in[2].tensor<const T>(), {},
+                             options_of(how), {sums_of<T>(d_weight), sums_of<T>(d_bias), first_sample});
   });
 }
 

@@ -11,7 +11,8 @@ namespace binding {
 
 using sizes = std::vector<index_t>;
 
-inline sb::per_axis on_axes(const char* name, const sizes& values) {
+template <class PerAxis = sb::per_axis, class Number>
+PerAxis on_axes(const char* name, const std::vector<Number>& values) {
   switch (values.size()) {
     case 1: return {values[0]};
     case 2: return {values[0], values[1]};

@@ -120,7 +120,7 @@ void resize(const sb::context& ctx, nb::handle x, bool backwards, int mode, bool
   const array in = given.in(backwards ? "dy" : "x", x);
   const array result = given.out("out", out);
   sb::resize_options options = {static_cast<sb::interpolation>(mode), align_corners, antialias};
-  std::copy_n(scale.begin(), std::min(scale.size(), std::size(options.scale)), options.scale);
+  if (!scale.empty()) options.scale = on_axes<decltype(options.scale)>("scale", scale);
   given.run_with_type(in.type, [&]<class T>(T) {
     backwards ? sb::resize_backward(ctx, in.tensor<const T>(), result.tensor<T>(), options)
               : sb::resize(ctx, in.tensor<const T>(), result.tensor<T>(), options);

@@ -14,7 +14,7 @@ struct convolution_options {
   /// The same after it. Without a value it is `padding`.
   per_axis padding_after = {};
   per_axis dilation = 1;
-  index_t groups = 1;
+  detail::any_index groups = 1;
   bool transposed = false;
 };
 

@@ -17,8 +17,9 @@ struct resize_options {
   bool align_corners = false;
   /// Widens the filter where it shrinks an axis.
   bool antialias = false;
-  /// For each axis of positions, in order, the factor by which to scale it. 0 for the ratio of the sizes.
-  double scale[per_axis::most] = {};
+  /// One factor for all the axes of positions, or a braced list with one for each. None, or 0, stands for the ratio of
+  /// the sizes.
+  detail::values_per_axis<double, double> scale = {};
 };
 
 struct grid_sample_options {
@@ -53,9 +54,9 @@ inline void check_resize(const char* call, const tensor_argument& x, const tenso
   if (options.mode > interpolation::cubic) refuse(call, "the mode is not one of sb::interpolation");
   if (options.mode < interpolation::linear && (options.align_corners || options.antialias))
     refuse(call, "align_corners and antialias need the mode linear or cubic");
-  for (int i = 0; i < per_axis::most; ++i) {
+  if (options.scale.size() > 0) check_count_per_axis(call, "scale", options.scale.size(), x.rank() - 2);
+  for (int i = 0; i < options.scale.size(); ++i) {
     if (is_zero(options.scale[i])) continue;
-    if (i >= x.rank() - 2) refuse(call, "scale has a value for axis %d, which X lacks", i + 2);
     if (rank_of_value(options.scale[i]) < rank_of_value(0x1p-26) ||
         rank_of_value(options.scale[i]) > rank_of_value(0x1p26) || !is_finite_value(options.scale[i]))
       refuse(call, "a scale must be 0, or from 2^-26 to 2^26");

@@ -5,25 +5,35 @@
 
 namespace samebits {
 
-/// One number for all the spatial axes, or a braced list with one for each.
-class per_axis {
+namespace detail {
+
+/// `Given` converts each number.
+template <class Value, class Given>
+class values_per_axis {
  public:
   static constexpr int most = 3;
 
   /// No value, which stands for a default.
-  SAMEBITS_INLINE per_axis() {}  // NOLINT(modernize-use-equals-default): a body can be always inlined.
+  SAMEBITS_INLINE values_per_axis() {}  // NOLINT(modernize-use-equals-default): a body can be always inlined.
 
-  template <std::integral... Integers>
-    requires(sizeof...(Integers) > 0 && sizeof...(Integers) <= most)
-  SAMEBITS_INLINE per_axis(Integers... values) : count_(sizeof...(Integers)), values_{detail::any_index(values)...} {}
+  template <class... Numbers>
+    requires(sizeof...(Numbers) > 0 && sizeof...(Numbers) <= most &&
+             ((std::is_arithmetic_v<Numbers> && std::is_constructible_v<Given, Numbers>) && ...))
+  SAMEBITS_INLINE values_per_axis(Numbers... values)
+      : count_(sizeof...(Numbers)), values_{static_cast<Given>(values)...} {}
 
   SAMEBITS_INLINE int size() const { return count_; }
-  SAMEBITS_INLINE index_t operator[](int axis) const { return values_[count_ == 1 ? 0 : axis]; }
+  SAMEBITS_INLINE Value operator[](int axis) const { return values_[count_ == 1 ? 0 : axis]; }
 
  private:
   int count_ = 0;
-  index_t values_[most] = {};
+  Value values_[most] = {};
 };
+
+}  // namespace detail
+
+/// One number for all the spatial axes, or a braced list with one for each.
+using per_axis = detail::values_per_axis<index_t, detail::any_index>;
 
 namespace detail {
 
@@ -56,11 +66,15 @@ inline namespace SAMEBITS_BUILD {
 /// Beyond any real size, and small enough that sums of a few such cannot overflow.
 inline constexpr index_t most_window_reach = index_t{1} << 56;
 
+inline void check_count_per_axis(const char* call, const char* name, int count, int dimensions) {
+  if (count != 1 && count != dimensions)
+    refuse(call, "%s has %d values, but must have one, or one for each of the %d spatial axes", name, count,
+           dimensions);
+}
+
 inline index_t checked_option(const char* call, const char* name, const per_axis& given, int axis, int dimensions,
                               index_t least_value) {
-  if (given.size() != 1 && given.size() != dimensions)
-    refuse(call, "%s has %d values, but must have one, or one for each of the %d spatial axes", name, given.size(),
-           dimensions);
+  check_count_per_axis(call, name, given.size(), dimensions);
   if (given[axis] < least_value)
     refuse(call, "%s is %" PRId64 ", but must be at least %" PRId64, name, given[axis], least_value);
   if (given[axis] > most_window_reach) refuse(call, "%s is %" PRId64 ", which is too large", name, given[axis]);
