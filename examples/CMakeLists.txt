@@ -12,6 +12,8 @@ if(nlohmann_json_FOUND)
   target_link_libraries(language PRIVATE samebits::dispatch nlohmann_json::nlohmann_json)
   add_executable(run_gru weights/run_gru.cpp)
   target_link_libraries(run_gru PRIVATE samebits::dispatch nlohmann_json::nlohmann_json)
+  # The Python tests build these when they need them.
+  set_target_properties(classify language run_gru PROPERTIES EXCLUDE_FROM_ALL ${SAMEBITS_TESTS})
 endif()
 
 set(MPI_CXX_SKIP_MPICXX ON)

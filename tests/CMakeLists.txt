@@ -6,6 +6,7 @@ find_package(TBB QUIET)
 include(Catch)
 
 set(SAMEBITS_DATA_DIR "${PROJECT_SOURCE_DIR}/../shared/data" CACHE PATH "Public data sets; tests skip those absent")
+option(SAMEBITS_FURTHER_BUILDS "Build the programs that compile the library again with other flags" ON)
 option(SAMEBITS_SLOW_TESTS "Build the programs of the slow tests" ON)
 
 include_directories(.)
@@ -80,16 +81,8 @@ endfunction()
 add_suite(unit_tests "" "*" test_cases usable_contexts samebits::dispatch)
 add_suite(sanitized_tests "sanitized kernels: " "[kernels]" test_cases usable_contexts sanitized_kernels samebits::dispatch)
 
-add_library(race_kernels OBJECT support/race_contexts.cpp)
-target_link_libraries(race_kernels PRIVATE samebits::samebits)
-target_compile_options(race_kernels PUBLIC -Og -fsanitize=thread)
-add_executable(race_tests runtime/threads_test.cpp support/workload.cpp)
-target_link_libraries(race_tests PRIVATE race_kernels test_support samebits::dispatch -fsanitize=thread)
-# ThreadSanitizer cannot start under the address randomisation of newer kernels.
-add_test(NAME "ThreadSanitizer is clean" COMMAND sh -c "setarch -R true && exec setarch -R \"$@\"; exec \"$@\"" sh $<TARGET_FILE:race_tests> [races])
-
 # The limits of docs/threads.md. Each program has a folder of its own for the files that it writes.
-function(add_stack_test name level kibibytes)
+function(add_stack_test name level kibibytes label)
   add_executable(${name} runtime/small_stack.cpp)
   target_compile_options(${name} PRIVATE ${level})
   target_compile_definitions(${name} PRIVATE SAMEBITS_TESTS_DIR="${CMAKE_CURRENT_SOURCE_DIR}")
@@ -97,9 +90,21 @@ function(add_stack_test name level kibibytes)
   file(MAKE_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/${name}_files)
   set(title "every call runs on a stack of ${kibibytes} KiB at ${level}")
   add_test(NAME ${title} COMMAND ${name} ${kibibytes} WORKING_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/${name}_files)
-  set_tests_properties(${title} PROPERTIES SKIP_RETURN_CODE 77)
+  set_tests_properties(${title} PROPERTIES LABELS ${label} SKIP_RETURN_CODE 77)
 endfunction()
-add_stack_test(small_stack -O2 64 samebits::dispatch)
+
+if(SAMEBITS_FURTHER_BUILDS)
+  add_stack_test(small_stack -O2 64 builds samebits::dispatch)
+
+  add_library(race_kernels OBJECT support/race_contexts.cpp)
+  target_link_libraries(race_kernels PRIVATE samebits::samebits)
+  target_compile_options(race_kernels PUBLIC -Og -fsanitize=thread)
+  add_executable(race_tests runtime/threads_test.cpp support/workload.cpp)
+  target_link_libraries(race_tests PRIVATE race_kernels test_support samebits::dispatch -fsanitize=thread)
+  # ThreadSanitizer cannot start under the address randomisation of newer kernels.
+  add_test(NAME "ThreadSanitizer is clean" COMMAND sh -c "setarch -R true && exec setarch -R \"$@\"; exec \"$@\"" sh $<TARGET_FILE:race_tests> [races])
+  set_tests_properties("ThreadSanitizer is clean" PROPERTIES LABELS builds)
+endif()
 
 add_subdirectory(gpu/emulator)
 
@@ -112,9 +117,8 @@ if(SAMEBITS_SLOW_TESTS)
   catch_discover_tests(emulated_tests TEST_PREFIX "emulated avx512: " TEST_SPEC [kernels] PROPERTIES LABELS slow)
 
   # The widest vectors take the most stack.
-  add_stack_test(unoptimized_stack -O0 128 samebits::samebits)
+  add_stack_test(unoptimized_stack -O0 128 slow samebits::samebits)
   target_compile_options(unoptimized_stack PRIVATE -march=native)
-  set_tests_properties("every call runs on a stack of 128 KiB at -O0" PROPERTIES LABELS slow)
 
   add_executable(slow_tests slow/all_floats_test.cpp slow/many_doubles_test.cpp slow/many_terms_test.cpp)
   samebits_compile_together(slow_tests 3)
@@ -173,7 +177,7 @@ add_script("builds that cannot keep the contract, or lack a kernel, are refused"
 add_script("the macros of Windows and macOS break no header" builds builds/macros)
 add_script("includes go down the layers" code builds/layers)
 add_script("no name is public by accident" builds builds/public_names)
-add_script("the manual's C++" code manual/snippets $<TARGET_FILE:samebits_dispatch> ${SAMEBITS_TEST_EIGEN})
+add_script("the manual's C++" builds manual/snippets $<TARGET_FILE:samebits_dispatch> ${SAMEBITS_TEST_EIGEN})
 add_script("the manual's commands" slow manual/commands)
 add_script("build: mixed flags" builds builds/mix_flags ${work}/mixed ${SAMEBITS_XSIMD_INCLUDE_DIR})
 add_script("PTX audit: sm_80" slow gpu/audit ${work}/sm_80 sm_80)
