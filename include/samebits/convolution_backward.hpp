@@ -2,6 +2,8 @@
 // convolution.hpp.
 #pragma once
 
+#include <optional>
+
 #include "samebits/convolution.hpp"
 #include "samebits/detail/convolution/arguments/backward_checks.hpp"
 #include "samebits/detail/training/driver/convolution_gradients.hpp"
