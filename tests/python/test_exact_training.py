@@ -182,6 +182,8 @@ def test_an_accumulator_of_an_embedding_holds_the_rows_in_use():
         assert bits(sums.round()) == bits(expected.astype(np.float32))
     with pytest.raises(TypeError, match="float16"):
         sb.GradientAccumulator((1, 1), np.float16)
+    with pytest.raises(ValueError, match="must have rows and columns"):
+        sb.GradientAccumulator(4)
     with pytest.raises(ValueError, match="indices has the shape"):
         sums.add_rows(indices.T, dy)
 

@@ -25,7 +25,7 @@ def test_functions():
     results += [sb.binary_cross_entropy_with_logits(x, target=sb.sigmoid(y)), sb.softmax(x, (0, 1))]
     half = sb.convert(y, dtype=np.float16)
     results += [half, sb.convert(half, out=np.empty_like(x)), sb.linear(x, half), sb.tanh(half)]
-    assert digest(results) == "?"
+    assert digest(results) == "51f1df42d7f5c9b8"
 
 
 def test_scans_and_orders():
@@ -37,7 +37,7 @@ def test_scans_and_orders():
     results += [sb.sort(x, axis=0, descending=True), sb.argsort(x, axis=0, descending=True)]
     results += [*sb.topk(x, k=2, axis=0, smallest=True), *sb.qr(x), *sb.qr(x, mode="complete", positive_diagonal=True)]
     results += [sb.random.categorical(sb.random.Stream(7), 0, np.empty((5, 3), np.int64), abs(x), first_element=2)]
-    assert digest(results) == "?"
+    assert digest(results) == "d08c0a659447fae2"
 
 
 def test_windows():
@@ -52,7 +52,7 @@ def test_windows():
     results += [sb.average_pool(x, **form), sb.average_pool_backward(x, dy, **form)]
     results += [sb.adaptive_max_pool(x, size=3), sb.adaptive_max_pool_backward(x, dy)]
     results += [sb.adaptive_average_pool(x, size=(3, 2)), sb.adaptive_average_pool_backward(x, dy)]
-    assert digest(results) == "?"
+    assert digest(results) == "3806b302e01d337c"
 
 
 def test_norms_and_resampling():
@@ -67,7 +67,7 @@ def test_norms_and_resampling():
     results += [sb.resize(x, size=(7, 2)), sb.resize(x, **form), sb.resize_backward(x, dy, **form)]
     form = {"mode": "linear", "padding": "border", "align_corners": True}
     results += [sb.grid_sample(x, grid, **form), *sb.grid_sample_backward(x, grid, dy, **form)]
-    assert digest(results) == "?"
+    assert digest(results) == "b7f9f1911fff1dd8"
 
 
 def test_sequences():
@@ -79,12 +79,12 @@ def test_sequences():
     form = {"batch_first": True, "bidirectional": False, "reverse": True, "lengths": [3, 2]}
     y, states = sb.lstm(x, layer, **form)
     dx, d_states, (d_layer,) = sb.lstm_backward(x, layer, states, d_output=y, d_states=states, **form)
-    assert digest([*results, y, *states, dx, *d_states, *d_layer]) == "?"
+    assert digest([*results, y, *states, dx, *d_states, *d_layer]) == "1f1e38bb7d8c8cca"
 
 
 def test_accumulators():
     x, dy = values(1, 6, 4), values(2, 6, 3)
-    weight, other, bias = sb.GradientAccumulator((3, 4)), sb.GradientAccumulator((3, 4)), sb.GradientAccumulator(4)
+    weight, other, bias = sb.GradientAccumulator((3, 4)), sb.GradientAccumulator((3, 4)), sb.GradientAccumulator((1, 4))
     weight.add_outer_products(dy, x)
     other.add_rows([0, 2, 2, 1, 0, 2], x)
     weight.merge(other)
@@ -95,7 +95,7 @@ def test_accumulators():
     in_order.add_outer_products(dy[2:], x[2:], first_sample=2)
     in_order.add_outer_products(dy[:2], x[:2], first_sample=0)
     assert weight.nbytes > 0
-    assert digest([weight.round(), bias.round(), in_order.round()]) == "?"
+    assert digest([weight.round(), bias.round(), in_order.round()]) == "ac4c5dd98b5b3899"
 
 
 def train(log, group):
@@ -122,7 +122,7 @@ def test_training_repeats_a_stored_step_log(tmp_path):
     found = sbt.first_difference(tmp_path / "ordered", FIXTURES / "steps-0.3.jsonl")
     assert isinstance(found, sbt.StepDifference)
     assert (found.step, found.kind, found.name in dict(model.named_parameters())) == (0, "gradient", True)
-    assert digest(each.detach() for each in model.parameters()) == "?"
+    assert digest(each.detach() for each in model.parameters()) == "9e97358373440b42"
     assert sbt.check(nn.Softmax(0), inputs, mask=None, other_isa=False).cause == "batch"
     assert issubclass(sbt.PatternWarning, Warning)
 
@@ -146,7 +146,7 @@ def test_whole_programs(tmp_path):
             sbt.disable()
         assert uncovered == []
         found[method] = sb.digest(names["y"])
-    assert found == {"default": 0, "exact": 0}
+    assert found == {"default": 11256339936979991406, "exact": 14173256873723739111}
     script = tmp_path / "script.py"
     script.write_text(SCRIPT + "import samebits; print(samebits.digest(y))")
     assert int(run_python("-m", "samebits", "--report", "--method", "exact", script)) == found["exact"]

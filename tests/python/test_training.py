@@ -61,6 +61,10 @@ def test_initialize_draws_by_name_with_pytorchs_distributions():
                 "b": nn.GRU(9, 100),
                 "c": nn.Embedding(300, 9, 0),
                 "d": nn.TransformerEncoderLayer(200, 2),
+                "e": nn.Conv2d(6, 300, 3, groups=3),
+                "f": nn.ConvTranspose1d(6, 300, 3),
+                "g": nn.LSTM(9, 100, proj_size=7),
+                "h": nn.BatchNorm2d(5),
             }
         )
 
@@ -79,7 +83,7 @@ def test_initialize_draws_by_name_with_pytorchs_distributions():
 
 
 def test_initialize_refuses_a_parameter_that_it_does_not_know():
-    model = nn.Sequential(nn.Linear(2, 2), nn.Conv1d(2, 2, 2))
+    model = nn.Sequential(nn.Linear(2, 2), nn.Bilinear(2, 2, 2))
     before = [bits(w) for w in model.parameters()]
     with pytest.raises(ValueError, match=r"'1\.weight'"):
         sbt.initialize(model, 1)

@@ -28,8 +28,8 @@ class GradientAccumulator:
         name = str(dtype).removeprefix("torch.") if type(dtype).__module__ == "torch" else np.dtype(dtype).name
         if name not in ("float32", "float64"):
             raise TypeError(f"dtype is {name}, but must be float32 or float64")
-        if len(shape) != 2:
-            raise ValueError(f"shape is {tuple(shape)}, but must have rows and columns")
+        if np.shape(shape) != (2,):
+            raise ValueError(f"shape is {shape}, but must have rows and columns. A vector is one row")
         if group is not None and group < 1:
             raise ValueError(f"group is {group}, but must be positive")
         self.shape = operator.index(shape[0]), operator.index(shape[1])

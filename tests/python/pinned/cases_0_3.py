@@ -5,7 +5,7 @@ from torch import nn
 from torch.nn import functional as F
 
 from .case import Case
-from .cases import LONG, POSITIVE, ROWS, X, call, indices
+from .cases import LONG, POSITIVE, ROWS, X, call, indices, initialized
 from .operands import Module, computed, constant, parameter
 
 CASES = {}
@@ -77,3 +77,10 @@ for replaces in (True, False):
         X,
         rows=ROWS,
     )
+
+for how, make in {
+    "convolutions": lambda: nn.Sequential(nn.Conv2d(4, 6, 3, groups=2), nn.ConvTranspose1d(3, 5, 2)),
+    "LSTM and RNN": lambda: nn.Sequential(nn.LSTM(7, 5, proj_size=3), nn.LSTMCell(7, 5), nn.RNN(7, 5)),
+    "norms of channels": lambda: nn.Sequential(nn.BatchNorm2d(3), nn.GroupNorm(1, 3)),
+}.items():
+    CASES[f"initialize, {how}"] = Case(initialized, [Module(make)], {}, None, False)

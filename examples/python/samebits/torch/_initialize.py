@@ -1,5 +1,6 @@
 """Initial weights that are the same on every CPU."""
 
+import math
 from collections.abc import Callable, Mapping
 from typing import TypeAlias, TypeVar
 
@@ -12,6 +13,12 @@ from ._kernels import context, rows_of
 
 _Model = TypeVar("_Model", bound=nn.Module)
 Rule: TypeAlias = float | str | Callable[[Tensor, _core.Stream], object] | None
+
+_CONVOLUTIONS = (nn.Conv1d, nn.Conv2d, nn.Conv3d, nn.ConvTranspose1d, nn.ConvTranspose2d, nn.ConvTranspose3d)
+_BATCH_NORMS = (nn.BatchNorm1d, nn.BatchNorm2d, nn.BatchNorm3d, nn.SyncBatchNorm)
+_INSTANCE_NORMS = (nn.InstanceNorm1d, nn.InstanceNorm2d, nn.InstanceNorm3d)
+_NORMS = (nn.LayerNorm, nn.RMSNorm, nn.GroupNorm, *_BATCH_NORMS, *_INSTANCE_NORMS)
+_RECURRENT_PARAMETERS = ("weight_ih", "weight_hh", "weight_hr", "bias_ih", "bias_hh")
 
 
 def _scheme(name: str, fan_in: int = 0) -> Rule:
@@ -33,11 +40,13 @@ def _usual_rule(module: nn.Module, name: str) -> Rule:
     """PyTorch's distributions, or None."""
     if isinstance(module, nn.Linear) and name in ("weight", "bias"):
         return _scheme("fan_in_uniform", module.in_features)
-    if isinstance(module, nn.GRU | nn.GRUCell) and name.startswith(("weight_ih", "weight_hh", "bias_ih", "bias_hh")):
+    if isinstance(module, _CONVOLUTIONS) and name in ("weight", "bias"):
+        return _scheme("fan_in_uniform", math.prod(module.weight.shape[1:]))
+    if isinstance(module, nn.RNNBase | nn.RNNCellBase) and name.startswith(_RECURRENT_PARAMETERS):
         return _scheme("fan_in_uniform", module.hidden_size)
     if isinstance(module, nn.Embedding) and name == "weight":
         return _normal(module.padding_idx)
-    if isinstance(module, nn.LayerNorm | nn.RMSNorm):
+    if isinstance(module, _NORMS):
         return {"weight": 1.0, "bias": 0.0}.get(name)
     if isinstance(module, nn.MultiheadAttention):
         return _scheme("xavier_uniform") if name.endswith("proj_weight") else {"in_proj_bias": 0.0}.get(name)
@@ -47,9 +56,10 @@ def _usual_rule(module: nn.Module, name: str) -> Rule:
 def initialize(model: _Model, seed: int, rules: Mapping[str, Rule] | None = None) -> _Model:
     """Draws every parameter again, from the seed and its name, with the distribution that PyTorch gives it.
 
-    It knows Linear, GRU, GRUCell, Embedding, LayerNorm, RMSNorm and MultiheadAttention. Any other parameter needs an
-    entry in `rules`, under its name: a number; "normal", "fan_in_uniform", or "xavier" or "kaiming" with "_uniform" or
-    "_normal"; a function that fills a tensor, given that and a `samebits.random.Stream`; or None, to keep its values.
+    It knows linear, convolutional and recurrent layers, the norms, Embedding and MultiheadAttention. Any other
+    parameter needs an entry in `rules`, under its name: a number; "normal", "fan_in_uniform", or "xavier" or "kaiming"
+    with "_uniform" or "_normal"; a function that fills a tensor, given that and a `samebits.random.Stream`; or None, to
+    keep its values.
     """
     root: nn.Module = model.module if isinstance(model, DistributedDataParallel) else model
     rules = rules or {}
