@@ -195,6 +195,19 @@ def test_resizing_agrees_with_pytorch(shape, theirs, mode, options, size, scale)
     )
 
 
+@pytest.mark.parametrize("shape", [(8, 8), (8, 32)])
+@pytest.mark.parametrize("antialias", [False, True])
+@pytest.mark.parametrize("mode", ["linear", "cubic"])
+def test_a_scale_that_leaves_an_axis_its_size_does_what_pytorchs_does(shape, antialias, mode):
+    """PyTorch's own gradients are not those of its forward pass here, so ours answer to the adjoint."""
+    x = torch.randn(2, 3, *shape, dtype=torch.float64)
+    options = {"scale": 1.1, "mode": mode, "antialias": antialias}
+    y = sb.resize(x, **options)
+    torch.testing.assert_close(y, functional.interpolate(x, None, 1.1, f"bi{mode}", antialias=antialias))
+    dy = torch.randn_like(y)
+    torch.testing.assert_close((sb.resize_backward(x, dy, **options) * x).sum(), (y * dy).sum())
+
+
 @pytest.mark.parametrize(
     ("x", "grid", "theirs", "mode"),
     [

@@ -48,7 +48,7 @@ inline std::vector<tap<double>> resize_taps(const samebits::resize_options& opti
                                             index_t outputs, index_t o) {
   using enum samebits::interpolation;
   const bool scaled = scale != 0 && !options.align_corners;
-  if (inputs == outputs && !scaled) return {{o, 1}};
+  if (inputs == outputs && (!scaled || options.mode == linear || options.antialias)) return {{o, 1}};
   auto [m, n] = scaled ? std::pair(1.0, scale) : std::pair<double, double>(inputs, outputs);
   if (options.align_corners) std::tie(m, n) = outputs == 1 ? std::pair(0.0, 1.0) : std::pair(m - 1, n - 1);
   const double edge = static_cast<double>(o) * m / n;

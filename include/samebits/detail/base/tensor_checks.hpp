@@ -13,6 +13,8 @@ class tensor_argument {
   tensor_argument(const char* call, const char* name, const tensor_view<T>& view) : call_(call), name_(name) {
     place_.rank = view.rank();
     place_.element_bytes = element_bytes_of(view.data());
+    // Or some builds of GCC warn that a view without axes leaves the sizes unset. Setting all would slow small calls.
+    place_.axes[0] = {1, 0};
     for (int i = 0; i < rank(); ++i) place_.axes[i] = {view.size(i), view.step(i)};
     if (const char* const fault = place_.locate(address_of(view.data()), 0, rank())) refuse_alone(fault);
   }

@@ -58,7 +58,9 @@ SAMEBITS_HD void for_each_resize_tap(const resize_options& options, double scale
   const V one = whole<V>(1);
   const V half = V::broadcast(0.5);
   const bool is_scaled = !is_zero(scale) && !options.align_corners;
-  if (inputs == outputs && !is_scaled) return visit(output, one);
+  const bool is_linear = options.mode == interpolation::linear;
+  // PyTorch draws this line.
+  if (inputs == outputs && (!is_scaled || is_linear || options.antialias)) return visit(output, one);
   const V above = is_scaled ? one : whole<V>(!options.align_corners ? inputs : outputs > 1 ? inputs - 1 : 0);
   const V below =
       is_scaled ? V::broadcast(scale) : whole<V>(options.align_corners ? greatest(outputs - 1, 1) : outputs);
@@ -66,7 +68,6 @@ SAMEBITS_HD void for_each_resize_tap(const resize_options& options, double scale
   const V centre = (whole<V>(output) + half) * above / below;
   if (options.mode < interpolation::linear)
     return visit(clamped(floor_of(options.mode == interpolation::nearest ? edge : centre), inputs), one);
-  const bool is_linear = options.mode == interpolation::linear;
   if (!options.antialias) {
     const V place = options.align_corners ? edge : centre - half;
     const V p = is_linear ? larger(place, V::zero()) : place;
