@@ -268,3 +268,18 @@ def test_an_empty_batch_is_valid():
 def test_bad_input_is_named(error, message, call):
     with pytest.raises(error, match=message):
         call()
+
+
+@pytest.mark.parametrize(
+    ("error", "message", "call"),
+    [
+        (TypeError, "size is 1.5, but must be an integer", lambda: sb.resize(X, 1.5)),
+        (TypeError, "groups is 2.0, but must be an integer", lambda: sb.group_norm(X, 2.0)),
+        (TypeError, "axis is None, but must be an integer", lambda: sb.sort(X, None)),
+        (TypeError, "layers is of type LSTM, but must be LstmWeights", lambda: sb.lstm(X, torch.nn.LSTM(3, 4))),
+        (ValueError, "but that scale gives", lambda: sb.resize_backward(X, X, scale=2)),
+    ],
+)
+def test_a_natural_mistake_is_named(error, message, call):
+    with pytest.raises(error, match=message):
+        call()

@@ -89,6 +89,10 @@ def test_initialize_refuses_a_parameter_that_it_does_not_know():
         sbt.initialize(model, 1)
     with pytest.raises(ValueError, match="does not have"):
         sbt.initialize(model, 1, {"weight": 0})
+    with pytest.raises(TypeError, match=r"the rule for '1\.weight'"):
+        sbt.initialize(model, 1, {"1.weight": nn.init.ones_})
+    with pytest.raises(ValueError, match="no shape yet"):
+        sbt.initialize(nn.LazyLinear(2), 1)
     assert [bits(w) for w in model.parameters()] == before
     sbt.initialize(model, 1, {"0.bias": None, "1.weight": "kaiming_normal", "1.bias": 0.5})
     assert [bits(w) == old for w, old in zip(model.parameters(), before, strict=True)] == [False, True, False, False]

@@ -1,12 +1,11 @@
 """The gradient of a parameter, summed so that its bits do not depend on who computed which sample."""
 
-import operator
 from typing import Any
 
 import numpy as np
 
 from . import _core
-from ._arrays import Array, as_array, default_context, integers_of, result
+from ._arrays import Array, as_array, default_context, integer_of, integers_of, result
 from ._core import Context
 
 
@@ -32,7 +31,7 @@ class GradientAccumulator:
             raise ValueError(f"shape is {shape}, but must have rows and columns. A vector is one row")
         if group is not None and group < 1:
             raise ValueError(f"group is {group}, but must be positive")
-        self.shape = operator.index(shape[0]), operator.index(shape[1])
+        self.shape = integer_of("shape[0]", shape[0]), integer_of("shape[1]", shape[1])
         self.dtype, self.group = np.dtype(name), group
         self._sums = _core.Accumulator(*self.shape, name == "float64", group=group or 0)
 

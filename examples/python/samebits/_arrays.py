@@ -1,14 +1,16 @@
 """What the array calls share: taking arguments, and making results of the same kind."""
 
+import operator
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import cache
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
 
 from ._core import Context, most_axes
 
+_Weights = TypeVar("_Weights")
 #: A NumPy array, a PyTorch tensor, or any other DLPack tensor.
 Array: TypeAlias = Any
 #: One axis, several, or None for all.
@@ -141,6 +143,23 @@ def axis_bits(axes: Sequence[int]) -> int:
 def require_axes(name: str, x: Array, least: int) -> None:
     if x.ndim < least:
         raise ValueError(f"{name} has the shape {tuple(x.shape)}, but needs at least {least} axes")
+
+
+def integer_of(name: str, value: Any) -> int:
+    try:
+        return operator.index(value)
+    except TypeError:
+        raise TypeError(f"{name} is {value!r}, but must be an integer") from None
+
+
+def passes_of(kind: type[_Weights], layers: Any) -> list[_Weights]:
+    """The weights of each direction of each layer of a recurrent network."""
+    if not isinstance(layers, Iterable):
+        raise TypeError(f"layers is of type {type(layers).__name__}, but must be {kind.__name__} or a list of them")
+    passes = [layers] if isinstance(layers, kind) else [kind(*each) for each in layers]
+    if not passes:
+        raise ValueError("layers is empty")
+    return passes
 
 
 def integers_of(name: str, values: object) -> Array:

@@ -4,10 +4,8 @@ A backward pass returns the gradients of `x`, the weight and the bias. The last 
 The backward passes and `batch_statistics` run on the CPU alone.
 """
 
-import operator
-
 from . import _core
-from ._arrays import Array, as_array, default_context, optional_array, require_axes, result
+from ._arrays import Array, as_array, default_context, integer_of, optional_array, require_axes, result
 from ._core import Context
 
 
@@ -92,7 +90,9 @@ def group_norm(
     ctx: Context | None = None,
 ) -> Array:
     """Over each group of consecutive channels, and all their positions. `out` may be `x`."""
-    return _forward(_with_channels(x), operator.index(groups), _parameters(None, None, weight, bias), epsilon, out, ctx)
+    return _forward(
+        _with_channels(x), integer_of("groups", groups), _parameters(None, None, weight, bias), epsilon, out, ctx
+    )
 
 
 def group_norm_backward(
@@ -100,7 +100,7 @@ def group_norm_backward(
 ) -> tuple[Array, Array, Array]:
     """For `group_norm`."""
     return _backward(
-        _with_channels(x), dy, operator.index(groups), False, _parameters(None, None, weight, None), epsilon, ctx
+        _with_channels(x), dy, integer_of("groups", groups), False, _parameters(None, None, weight, None), epsilon, ctx
     )
 
 

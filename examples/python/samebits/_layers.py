@@ -14,6 +14,7 @@ from ._arrays import (
     default_context,
     integers_of,
     optional_array,
+    passes_of,
     promoted_result,
     require_axes,
     result,
@@ -158,11 +159,9 @@ def gru(
     `x` is steps x batch x input, `layers` are in PyTorch's order, and `state` is passes x batch x hidden.
     """
     x = as_array("x", x)
-    passes = [layers] if isinstance(layers, GruWeights) else [GruWeights(*each) for each in layers]
+    passes = passes_of(GruWeights, layers)
     if x.ndim != 3:
         raise ValueError(f"x has the shape {tuple(x.shape)}, but needs 3 axes")
-    if not passes:
-        raise ValueError("layers is empty")
     if reset not in ("after", "before"):
         raise ValueError(f"reset is {reset!r}, but must be 'after' or 'before'")
     weight_hh = as_array("weight_hh", passes[0].weight_hh)

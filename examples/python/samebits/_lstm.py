@@ -4,7 +4,17 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from . import _core
-from ._arrays import Array, as_array, default_context, integers_of, optional_array, require_axes, result, state_copy
+from ._arrays import (
+    Array,
+    as_array,
+    default_context,
+    integers_of,
+    optional_array,
+    passes_of,
+    require_axes,
+    result,
+    state_copy,
+)
 from ._core import Context
 
 
@@ -25,9 +35,7 @@ class _Call:
         self, x: Array, layers: LstmWeights | Sequence[LstmWeights], batch_first: bool, lengths: Array
     ) -> None:
         self.x, self._batch_first = as_array("x", x), batch_first
-        passes = [layers] if isinstance(layers, LstmWeights) else [LstmWeights(*each) for each in layers]
-        if not passes:
-            raise ValueError("layers is empty")
+        passes = passes_of(LstmWeights, layers)
         self.weights = [optional_array(name, each) for own in passes for name, each in own._asdict().items()]
         weight_hh = as_array("weight_hh", passes[0].weight_hh)
         require_axes("weight_hh", weight_hh, 2)

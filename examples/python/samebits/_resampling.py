@@ -30,6 +30,10 @@ def _factors(scale: Scale, axes: int) -> list[float]:
     return factors
 
 
+def _scaled_positions(x: Array, factors: list[float]) -> list[int]:
+    return [math.floor(length * factor) for length, factor in zip(x.shape[2:], factors, strict=True)]
+
+
 def resize(
     x: Array,
     size: PerAxis | None = None,
@@ -46,11 +50,7 @@ def resize(
     if (size is None) == (scale is None):
         raise TypeError("give either size or scale")
     factors = _factors(scale, x.ndim - 2)
-    positions = (
-        [math.floor(length * factor) for length, factor in zip(x.shape[2:], factors, strict=True)]
-        if size is None
-        else per_axis("size", size, x.ndim - 2)
-    )
+    positions = _scaled_positions(x, factors) if size is None else per_axis("size", size, x.ndim - 2)
     out = result(x, (*x.shape[:2], *positions), out)
     _core.resize(
         ctx or default_context(),
@@ -76,16 +76,19 @@ def resize_backward(
     ctx: Context | None = None,
 ) -> Array:
     """The gradient of `x`, whose values are not read."""
-    x = as_image("x", x)
+    x, dy = as_image("x", x), as_array("dy", dy)
+    factors = _factors(scale, x.ndim - 2)
+    if factors and list(dy.shape[2:]) != (positions := _scaled_positions(x, factors)):
+        raise ValueError(f"dy has the shape {tuple(dy.shape)}, but that scale gives {tuple(positions)} positions")
     dx = result(x, x.shape)
     _core.resize(
         ctx or default_context(),
-        as_array("dy", dy),
+        dy,
         True,
         _number_of("mode", mode, Mode),
         bool(align_corners),
         bool(antialias),
-        _factors(scale, x.ndim - 2),
+        factors,
         dx,
     )
     return dx

@@ -6,12 +6,20 @@ values, with an index for each element, and broadcasts as in `numpy.take_along_a
 `scatter_add`, and `cumsum` without `carried`, also run on a GPU.
 """
 
-import operator
-
 import numpy as np
 
 from . import _core
-from ._arrays import Array, as_array, checked_axes, default_context, integers_beside, integers_of, is_on_gpu, result
+from ._arrays import (
+    Array,
+    as_array,
+    checked_axes,
+    default_context,
+    integer_of,
+    integers_beside,
+    integers_of,
+    is_on_gpu,
+    result,
+)
 from ._core import CarriedSum, Context
 
 
@@ -29,7 +37,7 @@ def cumsum(
     With `carried`, `x` is the next piece of a vector, and the results have the bits of one call on all the pieces.
     """
     x = as_array("x", x)
-    (axis,) = checked_axes(operator.index(axis), x.ndim)
+    (axis,) = checked_axes(integer_of("axis", axis), x.ndim)
     out = result(x, x.shape, out)
     if carried is None:
         _core.cumsum(ctx or default_context(), x, axis, reverse, out)
@@ -58,7 +66,7 @@ def _unrepeated(x: Array) -> Array:
 def _along(name: str, x: Array, indices: Array, size: int | None, axis: int, out: Array, ctx: Context | None) -> Array:
     """The result has the shape of `x`, but along the axis `size`, or else the size of the indices."""
     x, indices = as_array("x", x), _indices_of(indices)
-    (axis,) = checked_axes(operator.index(axis), x.ndim)
+    (axis,) = checked_axes(integer_of("axis", axis), x.ndim)
     if indices.ndim not in (1, x.ndim):
         raise ValueError(f"indices has {indices.ndim} axes, but must have one, or the {x.ndim} of x")
     if size is None:
@@ -69,9 +77,9 @@ def _along(name: str, x: Array, indices: Array, size: int | None, axis: int, out
 
 
 def _checked_count(count: int) -> int:
-    if operator.index(count) < 0:
+    if integer_of("count", count) < 0:
         raise ValueError(f"count is {count}, but must not be negative")
-    return operator.index(count)
+    return integer_of("count", count)
 
 
 def gather(x: Array, indices: Array, axis: int = 0, *, out: Array = None, ctx: Context | None = None) -> Array:
@@ -82,7 +90,7 @@ def gather(x: Array, indices: Array, axis: int = 0, *, out: Array = None, ctx: C
 def scatter_add(y: Array, indices: Array, x: Array, axis: int = 0, *, ctx: Context | None = None) -> Array:
     """Adds each `x[k]` to `y[indices[k]]` in place, and returns `y`. The order of the entries changes no bit."""
     x, y = as_array("x", x), as_array("y", y)
-    (axis,) = checked_axes(operator.index(axis), x.ndim)
+    (axis,) = checked_axes(integer_of("axis", axis), x.ndim)
     places = integers_beside(x, _indices_of(indices))
     _core.scatter_add(ctx or default_context(), x, axis, places, result(y, y.shape, y))
     return y

@@ -1,14 +1,12 @@
 """Sorting, on the CPU. NaN is the largest value, the two zeros are equal, and of equal values the earlier is first."""
 
-import operator
-
 from . import _core
-from ._arrays import Array, as_array, checked_axes, default_context, pair_of, result
+from ._arrays import Array, as_array, checked_axes, default_context, integer_of, pair_of, result
 from ._core import Context
 
 
 def _checked_axis(axis: int, x: Array) -> int:
-    return checked_axes(operator.index(axis), x.ndim)[0]
+    return checked_axes(integer_of("axis", axis), x.ndim)[0]
 
 
 def sort(x: Array, axis: int = -1, *, descending: bool = False, out: Array = None, ctx: Context | None = None) -> Array:
@@ -40,7 +38,7 @@ def topk(
 ) -> tuple[Array, Array]:
     """The `k` largest values in descending order, or the smallest in ascending order, and their int64 indices."""
     x = as_array("x", x)
-    axis, k = _checked_axis(axis, x), operator.index(k)
+    axis, k = _checked_axis(axis, x), integer_of("k", k)
     if not 0 <= k <= x.shape[axis]:
         raise ValueError(f"k is {k}, but must be from 0 to {x.shape[axis]}, the length of axis {axis}")
     shape = (*x.shape[:axis], k, *x.shape[axis + 1 :])

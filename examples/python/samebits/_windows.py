@@ -3,12 +3,11 @@
 The forward passes also run on a GPU.
 """
 
-import operator
 from collections.abc import Sequence
 from typing import Literal, TypeAlias
 
 from . import _core
-from ._arrays import Array, as_array, default_context, optional_array, require_axes, result
+from ._arrays import Array, as_array, default_context, integer_of, optional_array, require_axes, result
 from ._core import Context
 
 #: One number for all the axes of positions, or one for each.
@@ -18,7 +17,7 @@ Padding: TypeAlias = int | Sequence[int | Sequence[int]]
 
 
 def per_axis(name: str, values: PerAxis, axes: int) -> list[int]:
-    listed = [operator.index(each) for each in (values if isinstance(values, Sequence) else [values])]
+    listed = [integer_of(name, each) for each in (values if isinstance(values, Sequence) else [values])]
     if len(listed) not in (1, axes):
         raise ValueError(f"{name} is {values}, but must have one value, or one for each of {axes} axes of positions")
     if any(abs(each) >= 2**63 for each in listed):
@@ -54,7 +53,7 @@ def _convolution_form(
         per_axis("stride", stride, axes),
         *_sides(padding, axes),
         per_axis("dilation", dilation, axes),
-        operator.index(groups),
+        integer_of("groups", groups),
         bool(transposed),
     )
 

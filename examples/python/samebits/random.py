@@ -6,11 +6,20 @@ sample. `uniform`, `normal` and `dropout` also run on a GPU.
 
 import math
 import numbers
-import operator
 from collections.abc import Sequence
 
 from . import _core
-from ._arrays import Array, as_array, default_context, integers_beside, integers_of, is_on_gpu, is_tensor, result
+from ._arrays import (
+    Array,
+    as_array,
+    default_context,
+    integer_of,
+    integers_beside,
+    integers_of,
+    is_on_gpu,
+    is_tensor,
+    result,
+)
 from ._core import Context, Stream
 
 __all__ = ["Stream", "categorical", "dropout", "integers", "normal", "permutation", "shard_of", "uniform"]
@@ -34,7 +43,7 @@ def _draw(
     rows = _rows(result(out, out.shape, out))
     ids = _checked_ids(ids, out)
     if name == "integers":
-        _core.draw_integers(ctx or default_context(), stream, ids, operator.index(first), rows)  # type: ignore[arg-type]
+        _core.draw_integers(ctx or default_context(), stream, ids, integer_of("bound", first), rows)
     else:
         _core.draw(ctx or default_context(), name, stream, ids, x, first, second, rows)
     if out.ndim > 2:
@@ -72,7 +81,12 @@ def categorical(
     out = result(out, out.shape, out)
     weights = as_array("weights", weights)
     _core.draw_categories(
-        ctx or default_context(), stream, _checked_ids(ids, out), weights, operator.index(first_element), out
+        ctx or default_context(),
+        stream,
+        _checked_ids(ids, out),
+        weights,
+        integer_of("first_element", first_element),
+        out,
     )
     return out
 

@@ -1,14 +1,13 @@
 """Which samples the rows of a batch are."""
 
 import contextlib
-import operator
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 import torch.distributed as dist
 
-from .._arrays import Array, integers_of
+from .._arrays import Array, integer_of, integers_of
 from ._policy import current
 
 
@@ -124,7 +123,7 @@ def batch(
     if rows is not None:
         named.owners = _checked_owners(rows, len(ids))
     if group is not None:
-        named.group, named.first_sample = operator.index(group), operator.index(first_sample)
+        named.group, named.first_sample = integer_of("group", group), integer_of("first_sample", first_sample)
         _check_order(named, named.group)
     outer, current.rows = current.rows, named
     try:

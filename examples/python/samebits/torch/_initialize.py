@@ -76,8 +76,16 @@ def initialize(model: _Model, seed: int, rules: Mapping[str, Rule] | None = None
             rule = _normal() if rule == "normal" else _scheme(rule)
         if rule is None:
             continue
+        if nn.parameter.is_lazy(parameter):
+            raise ValueError(f"the parameter {name!r} has no shape yet: run the model once before initialize")
         values = torch.zeros(parameter.shape or (1,), dtype=parameter.dtype, device="cpu")
-        rule(values, _core.Stream(seed, name)) if callable(rule) else values.fill_(float(rule))
+        try:
+            rule(values, _core.Stream(seed, name)) if callable(rule) else values.fill_(float(rule))
+        except TypeError as error:
+            error.add_note(
+                f"In the rule for {name!r}. A function gets the tensor to fill and a samebits.random.Stream."
+            )
+            raise
         drawn.append((parameter, values.view(parameter.shape)))
     with torch.no_grad():
         for parameter, values in drawn:
