@@ -82,9 +82,7 @@ def initialize(model: _Model, seed: int, rules: Mapping[str, Rule] | None = None
         try:
             rule(values, _core.Stream(seed, name)) if callable(rule) else values.fill_(float(rule))
         except TypeError as error:
-            error.add_note(
-                f"In the rule for {name!r}. A function gets the tensor to fill and a samebits.random.Stream."
-            )
+            error.add_note(f"In the rule for {name!r}. A function gets the tensor and a samebits.random.Stream.")
             raise
         drawn.append((parameter, values.view(parameter.shape)))
     with torch.no_grad():
