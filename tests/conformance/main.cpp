@@ -1,9 +1,10 @@
 // usage: conformance TESTS_DIR DRAFT_FILE [ISAS]
 // Runs the vectors and every public call on every usable ISA, in every floating-point mode, and prints a digest of all
 // their results for each ISA. ISAS, such as "fma128,portable", is the list that must be usable. With "-" for TESTS_DIR,
-// it checks that alone.
+// it checks that alone. With $TWO_MODES, for a slow emulator, it takes the usual mode and that of rounding upward.
 #include <cinttypes>
 #include <cstdio>
+#include <cstdlib>
 
 #include "compatibility/0.1/calls.hpp"
 #include "compatibility/0.2/calls.hpp"
@@ -80,6 +81,7 @@ int main(int argc, char** argv) {
     usable.append(usable.empty() ? "" : ",").append(sb::name(target));
     for (const test::mode mode : test::all_modes) {
       if (tests_dir == "-") break;
+      if (std::getenv("TWO_MODES") != nullptr && mode != test::mode::usual && mode != test::mode::upward) continue;
       const std::string own = faults_of_calls(sb::context({.target = target}), tests_dir, mode);
       if (!own.empty())
         faults.append(sb::name(target))

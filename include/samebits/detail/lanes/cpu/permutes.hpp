@@ -12,9 +12,13 @@
 
 namespace samebits::detail::inline SAMEBITS_BUILD {
 
+/// It has a name, since Clang 14 cannot mangle the expression itself.
+template <class V>
+concept one_register = requires { typename V::reg; };
+
 /// `V` if it is one SIMD register, and otherwise a single lane. The functions below take these.
 template <class V>
-using register_lanes = std::conditional_t<requires { typename V::reg; }, V, one_lane<typename V::element>>;
+using register_lanes = std::conditional_t<one_register<V>, V, one_lane<typename V::element>>;
 
 /// Bit `i` is lane `i` of the mask.
 template <class V>
