@@ -1,5 +1,6 @@
 // Calls with a guard of their own on the floating-point mode, which no release's program depends on.
 #include <samebits/gemm.hpp>
+#include <samebits/gradient_accumulator.hpp>
 #include <samebits/io/pytorch.hpp>
 #include <samebits/io/safetensors.hpp>
 
@@ -20,6 +21,23 @@ TEMPLATE_TEST_CASE("a small product that goes straight to its kernel has its bit
       sb::gemm(sb::row_major(a.data(), 3, 5), sb::row_major(b.data(), 5, 16), sb::row_major(c.data(), 3, 16));
     }
     REQUIRE_SAME_BITS(test::bits(c), expected);
+  }
+}
+
+TEST_CASE("the parts of an ordered gradient travel and join in any floating-point mode") {
+  // A subnormal part, and two whose sums round down and up.
+  const std::vector<float> first = {0x1p-140F, 1, 1};
+  const std::vector<float> second = {0, 0x1p-30F, -0x1p-30F};
+  for (const test::mode mode : test::all_modes) {
+    sb::gradient_accumulator<float> total(1, 3, sb::ordered{1});
+    std::vector<float> found(3);
+    {
+      const test::scoped_mode set(mode);
+      total.add_part({0, 1}, first);
+      total.add_part({1, 2}, second);
+      total.copy_part({0, 2}, found);
+    }
+    REQUIRE_SAME_BITS(test::bits(found), first);
   }
 }
 

@@ -155,7 +155,8 @@ class replacing_file {
   }
 
   void commit() {
-    const fp_mode_guard mode;
+    // This makes a path too. No inexact step has been seen in that, so no planted fault removes this guard.
+    const fp_mode_guard precaution;
     if (!file_.close_as(draft_, target_)) fail(last_file_error());
     draft_.clear();
   }
