@@ -129,6 +129,6 @@ def test_pytorchs_own_samples_are_right_or_refused(request, version):
 
 def test_the_quick_tests_pass_on_the_oldest_pytorch(oldest_python):
     names = ["enable", "invariant", "backward", "operations", "layouts", "padding", "pinned", "unusual_tensors"]
-    names += ["optimizer_options", "launcher", "training", "contract_torch", "release_0_2", "pickles"]
+    names += ["optimizer_options", "launcher", "training", "contract_torch", "release_0_2", "release_0_3", "pickles"]
     chosen = [HERE / f"test_{name}.py" for name in names]
     run_python("-m", "pytest", *chosen, "-m", "not slow", "-k", "not manuals_list", python=oldest_python)
