@@ -75,13 +75,14 @@ std::string faults_of_files([[maybe_unused]] const std::string& tests_dir, [[may
 int main(int argc, char** argv) {
   if (argc < 3) return 2;
   const std::string tests_dir = argv[1];
+  const bool two_modes = std::getenv("TWO_MODES") != nullptr;  // NOLINT(concurrency-mt-unsafe): no thread runs yet.
   std::string usable;
   std::string faults;
   for (const sb::isa target : sb::usable_isas()) {
     usable.append(usable.empty() ? "" : ",").append(sb::name(target));
     for (const test::mode mode : test::all_modes) {
       if (tests_dir == "-") break;
-      if (std::getenv("TWO_MODES") != nullptr && mode != test::mode::usual && mode != test::mode::upward) continue;
+      if (two_modes && mode != test::mode::usual && mode != test::mode::upward) continue;
       const std::string own = faults_of_calls(sb::context({.target = target}), tests_dir, mode);
       if (!own.empty())
         faults.append(sb::name(target))

@@ -25,8 +25,9 @@ std::vector<T> rotary(std::vector<T> values, const std::vector<index_t>& positio
   const index_t pairs = std::ssize(frequencies);
   for (index_t head = 0; head < std::ssize(positions) * heads; ++head) {
     T* const own = values.data() + head * (std::ssize(values) / (std::ssize(positions) * heads));
+    const index_t position = positions.data()[head / heads];
     for (index_t i = 0; i < pairs; ++i) {
-      const T angle = static_cast<T>(positions.data()[head / heads]) * frequencies.data()[i];
+      const T angle = static_cast<T>(position) * frequencies.data()[i];
       const T c = quickly(function::cos, angle);
       const T s = backward ? -quickly(function::sin, angle) : quickly(function::sin, angle);
       T& a = own[adjacent ? 2 * i : i];
